@@ -81,7 +81,9 @@ def map_blocks(source: Source, function: Function, whole: Whole) -> Source:
         )
     for block in results[1:]:
         _check_alike(block, results[0].layout)
-    joined = Block.of(pd.concat([block.to_pandas() for block in results]))
+    values = pd.concat([block.values for block in results], ignore_index=True)
+    keys = Keys.concat([block.keys for block in results])
+    joined = Block(keys, results[0].names, values, values.attrs)
     ranks: list[Any] = [block.rank for block in results]
     order = None if ranks[0] is None else rank_order(np.concatenate(ranks))
     return MemorySource(joined if order is None else joined.take(order))

@@ -28,6 +28,8 @@ from pd_hyper.model.source import Request, Scan, Source
 _FEW_PARTS = 4
 # If cutting would read the rows more often than this, the sources are sorted too differently.
 _MOST_READINGS = 4
+# One piece takes about this many times a side's bytes: its parts, their join, and the result.
+_WORKING_COPIES = 4
 
 
 # The numbers of a scan's parts that have rows, and their bounds on each axis.
@@ -56,16 +58,34 @@ def pieces(sides: Sequence[Side]) -> list[Piece]:
     """Pieces in key order. Rows that agree on the sides' axes are in the same piece."""
     row_bytes = max(side.source.layout.row_bytes(side.request.columns) for side in sides)
     target_rows = max(stored.rows_per_part(row_bytes), 1)
-    scans = [_scan(side, target_rows) for side in sides]
+    is_uncut = _hold_little_more(sides)
+    if is_uncut:
+        scans = [source.scan(request._replace(whole=None)) for source, request, _ in sides]
+    else:
+        scans = [_scan(side, target_rows) for side in sides]
     total = sum(sum(scan.rows) for scan in scans)
     found = None
-    if sides[0].axes and total > _FEW_PARTS * target_rows:
+    if sides[0].axes and total > _FEW_PARTS * target_rows and not is_uncut:
         found = _cut(sides, scans, target_rows * min(len(sides), 2))
     if found is None or (len(found) > 1 and _rereads(found, total, row_bytes)):
         parts = {at: partial(_joined, scan.parts) for at, scan in enumerate(scans) if scan.parts}
         found = [Piece(dict(parts), total)]
     settings.check_fits(max(piece.rows for piece in found) * row_bytes, stored.HELD_TOGETHER)
     return found
+
+
+def _hold_little_more(sides: Sequence[Side]) -> bool:
+    """Whether a side in memory is as large as the rest, which then need not be cut."""
+    held = stored_bytes = 0
+    for source, request, _ in sides:
+        rows = source.known_length()
+        if rows is None:
+            return False
+        if isinstance(source, MemorySource):
+            held += rows * source.layout.row_bytes()
+        else:
+            stored_bytes += rows * source.outline.row_bytes(request.columns)
+    return stored_bytes <= held and settings.fits(_WORKING_COPIES * held)
 
 
 def _rereads(found: Sequence[Piece], total: int, row_bytes: int) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 
 from pd_hyper import threads
 from pd_hyper.model.block import Block, Rank
+from pd_hyper.model.buffers import new_array
 from pd_hyper.model.internals import concat_arrays, stacked_numbers
 from pd_hyper.model.keys import Keys
 from pd_hyper.model.layout import Layout
@@ -23,7 +24,7 @@ class Assembly:
         self._layout = layout
         self._offsets = [0, *accumulate(lengths)]
         self._stacks = [
-            (columns, np.empty((len(columns), self._offsets[-1]), layout.dtypes[columns[0]]))
+            (columns, new_array((len(columns), self._offsets[-1]), layout.dtypes[columns[0]]))
             for columns in layout.stacks()
         ]
         self._others: dict[int, list[Any]] = {

@@ -67,19 +67,26 @@ def levels_and_codes(index: pd.MultiIndex) -> tuple[Sequence[pd.Index], Sequence
 
 
 def multi_index(
-    levels: Sequence[pd.Index],
-    codes: Sequence[Array],
-    names: Sequence[Any],
-    same_as: pd.MultiIndex | None = None,
+    levels: Sequence[pd.Index], codes: Sequence[Array], names: Sequence[Any]
 ) -> pd.MultiIndex:
-    """An unchecked MultiIndex, which has the identity of ``same_as`` if that is given."""
+    """An unchecked MultiIndex."""
+    frozen = FrozenList(map(_frozen_codes, codes, levels))
+    return _multi_index(FrozenList(levels), frozen, names, object())
+
+
+def renamed_view(index: pd.MultiIndex, names: Sequence[Any]) -> pd.MultiIndex:
+    """``index`` under ``names``. It has the same identity."""
+    return _multi_index(index._levels, index._codes, names, index._id)
+
+
+def _multi_index(levels: Any, codes: Any, names: Sequence[Any], token: object) -> pd.MultiIndex:
     index = object.__new__(pd.MultiIndex)
     index.__dict__.update(
         _cache={},
-        _levels=FrozenList(levels),
-        _codes=FrozenList(map(_frozen_codes, codes, levels)),
+        _levels=levels,
+        _codes=codes,
         _names=list(names),
-        _id=object() if same_as is None else same_as._id,
+        _id=token,
         _references=None,
         sortorder=None,
     )
@@ -100,6 +107,11 @@ def array_of(holder: pd.Series | pd.Index) -> Array:
 def masked_parts(array: Array) -> tuple[Array, Array]:
     """The values of a nullable array, and which of them are missing. Never write to either."""
     return array._data, array._mask
+
+
+def masked_result(operand: Array, values: Array, missing: Array) -> Array:
+    """What an operator on a nullable ``operand`` gives. pandas 3 takes a new NaN for missing."""
+    return operand._maybe_mask_result(values, missing)
 
 
 def through_numpy(array: Array, change: Callable[[Array], Array]) -> Array | None:
@@ -129,6 +141,15 @@ def stacked_numbers(values: Pandas, positions: Sequence[int], above: int = WIDE)
     block = values._mgr.blocks[values._mgr.blknos[positions[0]]]
     is_plain = isinstance(block.dtype, np.dtype) and block.dtype.kind in "biuf"
     return block.values if is_plain and block.mgr_locs.as_array.tolist() == positions else None
+
+
+def as_one_array(values: Pandas) -> Array | None:
+    """A Series' array, or a frame's values as columns by rows if pandas holds them so."""
+    blocks = values._mgr.blocks
+    if values.ndim == 1:
+        return blocks[0].values
+    is_whole = len(blocks) == 1 and blocks[0].mgr_locs.indexer == slice(0, len(values.columns), 1)
+    return blocks[0].values if is_whole else None
 
 
 def column_dtypes(values: Pandas) -> tuple[Any, ...]:
@@ -228,6 +249,13 @@ def frame_of_stacks(stacks: Sequence[Stack], columns: pd.Index, length: int) -> 
         for positions, array in stacks
     ]
     manager = BlockManager.from_blocks(blocks, [columns, range_index(length)])
+    return pd.DataFrame._from_mgr(manager, manager.axes)
+
+
+def frame_of_stack(stack: Array, columns: pd.Index) -> pd.DataFrame:
+    """A frame that takes over NumPy values, given as columns by rows."""
+    block = new_block_2d(stack, BlockPlacement(slice(0, len(stack))))
+    manager = BlockManager.from_blocks([block], [columns, range_index(stack.shape[1])])
     return pd.DataFrame._from_mgr(manager, manager.axes)
 
 

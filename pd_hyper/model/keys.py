@@ -63,8 +63,10 @@ class Keys:
             index = self.levels[0].values().view()
             index.name = names[0]
             return index
+        if self._index is not None:
+            return internals.renamed_view(self._index, names)
         levels, codes = zip(*[level.for_pandas() for level in self.levels], strict=True)
-        return internals.multi_index(levels, codes, names, same_as=self._index)
+        return internals.multi_index(levels, codes, names)
 
     def __len__(self) -> int:
         return len(self.levels[0])

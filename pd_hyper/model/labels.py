@@ -16,7 +16,7 @@ import pandas as pd
 
 from pd_hyper.errors import ArgumentError, ColumnTypeError
 from pd_hyper.model.internals import array_of, bare_index, concat_arrays
-from pd_hyper.model.rows import Array, Ints, stable_order, take
+from pd_hyper.model.rows import Array, Ints, Mask, stable_order, take
 
 EXACT_IN_FLOAT = 2**53
 _SEARCHING = threading.Lock()
@@ -175,15 +175,29 @@ def factorize_dense(values: Array) -> tuple[pd.Index, Ints] | None:
     if counted is None:
         return None
     (every, codes), size = counted, len(counted[0])
-    present = np.zeros(size, bool)
-    present[codes[:_MANY]] = True
-    if not present.all():
-        changes = codes[1:] != codes[:-1]
-        present[codes[1:][changes] if np.count_nonzero(changes) * 8 < len(codes) else codes] = True
+    present = occurrences(codes, size)[:-1]
     labels = index_of(array_of(every)[present])
     if len(labels) < size:
         codes = (present.cumsum() - 1).astype(code_dtype(len(labels))).take(codes)
     return labels, codes
+
+
+def occurrences(codes: Ints, size: int) -> Mask:
+    """Whether each of ``size`` labels is among ``codes``, and last whether the missing one is."""
+    present = np.zeros(size + 1, bool)
+    present[codes[:_MANY]] = True
+    if len(codes) <= _MANY:
+        return present
+    if present[:-1].all():
+        present[-1] = codes.min() < 0
+        return present
+    steps = codes[1:] - codes[:-1]
+    if codes[0] >= 0 and unsigned(steps).max() <= 1:
+        present[codes[0] : codes[-1] + 1] = True
+    else:
+        changes = steps != 0
+        present[codes[1:][changes] if np.count_nonzero(changes) * 8 < len(codes) else codes] = True
+    return present
 
 
 def plain_numbers(values: pd.Index) -> Array | None:
@@ -218,7 +232,7 @@ def _factorize_by_sorting(values: pd.Index) -> tuple[pd.Index, Ints] | None:
 
 def recode(codes: Ints, new_codes: Ints) -> Ints:
     """``new_codes[codes]``, in which the missing label stays missing."""
-    return np.append(new_codes, np.array(-1, new_codes.dtype)).take(codes)
+    return take(np.append(new_codes, np.array(-1, new_codes.dtype)), codes)  # type: ignore[no-any-return]
 
 
 def decode(labels: pd.Index, codes: Ints) -> pd.Index:

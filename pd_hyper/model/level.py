@@ -21,6 +21,7 @@ from pd_hyper.model.labels import (
     decode,
     factorize,
     index_of,
+    occurrences,
     plain_numbers,
     recode,
     unite,
@@ -99,16 +100,11 @@ class Level:
     def present(self) -> Mask:
         """Whether some row has each label, and last whether one has the missing label."""
         if "present" not in self.memo:
-            present = np.zeros(len(self.labels) + 1, bool)
             if self.is_labels:
-                present[:-1] = True
+                present = np.append(np.ones(len(self), bool), False)
             else:
                 codes = self.codes if self.runs is None else self.runs.codes
-                present[codes[:_SAMPLE]] = True
-                if len(codes) > _SAMPLE and present[:-1].all():
-                    present[-1] = codes.min() < 0
-                elif len(codes) > _SAMPLE:
-                    present[codes] = True
+                present = occurrences(codes, len(self.labels))
             self.memo["present"] = present
         return self.memo["present"]  # type: ignore[no-any-return]
 

@@ -40,23 +40,45 @@ def lookup(keys: Keys, axes: Axes, table: Keys, table_axes: Axes) -> Ints:
 def lookup_runs(keys: Keys, axes: Axes, table: Keys, table_axes: Axes) -> Found:
     """``lookup``, once for each run of equal keys where those are long."""
     offsets = keys.nodes(axes) if keys.has_long_runs(axes) else None
-    mine, theirs = [keys.levels[it] for it in axes], [table.levels[it] for it in table_axes]
+    levels = [keys.levels[axis] for axis in axes]
+    if offsets is None:
+        return Found(_rows_of(levels, len(keys), table, table_axes), None)
+    runs = [CodedLevel(level.labels, level.codes_at(offsets[:-1])) for level in levels]
+    return Found(_rows_of(runs, len(offsets) - 1, table, table_axes), offsets)
+
+
+def lookup_labels(labels: pd.Index, table: Keys, axis: int) -> Ints:
+    """The row of ``table``, or -1, for each of ``labels`` and last for the missing label."""
+    return _rows_of([_every_label(labels)], len(labels) + 1, table, (axis,))
+
+
+def _every_label(labels: pd.Index) -> Level:
+    codes = np.arange(len(labels) + 1)
+    codes[-1] = -1
+    return CodedLevel(labels, codes)
+
+
+def _rows_of(mine: Sequence[Level], count: int, table: Keys, table_axes: Axes) -> Ints:
+    theirs = [table.levels[axis] for axis in table_axes]
     # On its own labels a table has one directory, which serves every part of a store.
     scales = [
         other.labels if _goes_both_ways(level.labels, other.labels, len(table)) else level.labels
         for level, other in zip(mine, theirs, strict=True)
     ]
+    is_own = all(scale is other.labels for scale, other in zip(scales, theirs, strict=True))
+    if is_own and len(mine) == 1 and theirs[0].is_labels:
+        # A label's code is its row, as after a reduction.
+        rows = translate(mine[0].labels, scales[0])
+        return mine[0].codes if rows is None else recode(mine[0].codes, rows)
 
     def build() -> _Directory:
         return _Directory(list(map(_codes_on, scales, theirs)), scales, len(table))
 
-    is_own = all(scale is other.labels for scale, other in zip(scales, theirs, strict=True))
     directory = table.remembered(("directory", table_axes), build) if is_own else build()
-    if offsets is None and len(mine) == 1 and len(mine[0].labels) < len(keys):
-        return Found(_by_label(directory, scales[0], mine[0]), None)
-    starts = None if offsets is None else offsets[:-1]
-    codes = [_codes_on(scale, level, starts) for scale, level in zip(scales, mine, strict=True)]
-    return Found(directory.find(codes, len(keys if starts is None else starts)), offsets)
+    if len(mine) == 1 and len(mine[0].labels) + 1 < count:
+        every = _codes_on(scales[0], _every_label(mine[0].labels))
+        return row_sets.take(directory.find([every], len(every)), mine[0].codes)  # type: ignore[no-any-return]
+    return directory.find(list(map(_codes_on, scales, mine)), count)
 
 
 def _goes_both_ways(labels: pd.Index, into: pd.Index, table_rows: int) -> bool:
@@ -64,19 +86,11 @@ def _goes_both_ways(labels: pd.Index, into: pd.Index, table_rows: int) -> bool:
     return labels is into or (len(labels) <= table_rows and _alike(labels, into) is not None)
 
 
-def _codes_on(labels: pd.Index, level: Level, rows: Ints | None = None) -> Ints:
+def _codes_on(labels: pd.Index, level: Level) -> Ints:
     """A level's codes among other ``labels``, with ``len(labels)`` for one that they lack."""
-    codes: Ints = level.codes if rows is None else level.codes_at(rows)
+    codes: Ints = level.codes
     found = None if labels is level.labels else translate(level.labels, labels)
     return codes if found is None else recode(codes, np.where(found < 0, len(labels), found))
-
-
-def _by_label(directory: "_Directory", scale: pd.Index, level: Level) -> Ints:
-    """On one axis, each label is looked up once. Often a label's code is its row."""
-    every = np.append(np.arange(len(level.labels)), -1)
-    rows = directory.find([_codes_on(scale, CodedLevel(level.labels, every))], len(every))
-    is_same = (rows == every).all()
-    return level.codes if is_same else row_sets.take(rows, level.codes)  # type: ignore[no-any-return]
 
 
 class _Directory:
@@ -131,7 +145,10 @@ def translate(labels: pd.Index, into: pd.Index) -> Ints | None:
     is_native = isinstance(into.dtype, np.dtype | pd.DatetimeTZDtype)
     if not is_native or into.dtype.kind not in "iufmM" or not len(into):
         return places_in(theirs, mine)
-    # Numbers are sorted, so they need no hash table.
+    # Numbers are sorted, so they need no hash table. A part's labels are mostly a stretch of all.
+    first = int(into.searchsorted(mine[:1])[0]) if len(mine) else 0
+    if into[first : first + len(mine)].equals(mine):
+        return np.arange(first, first + len(mine))
     places = into.searchsorted(mine).clip(max=len(into) - 1)
     return np.where(into.take(places) == mine, places, -1)
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from pd_hyper import threads
 from pd_hyper.model import internals
+from pd_hyper.model.buffers import new_array
 from pd_hyper.model.lazy import lazy
 
 Ints: TypeAlias = NDArray[Any]
@@ -17,6 +18,7 @@ Array: TypeAlias = internals.Array
 # From this length on, copying a range as one piece beats copying it row by row.
 _LONG_RANGE = 500
 _MANY_COLUMNS = 16
+_SAMPLE = 8192
 
 
 class Ranges:
@@ -48,8 +50,9 @@ def ranges(starts: Ints, stops: Ints) -> slice | Ranges:
     if len(starts) > 1:
         gaps = starts[1:] != stops[:-1]
         if not gaps.all():
-            starts = np.concatenate((starts[:1], starts[1:][gaps]))
-            stops = np.concatenate((stops[:-1][gaps], stops[-1:]))
+            before = true_places(gaps)
+            starts = np.concatenate((starts[:1], starts[1:].take(before)))
+            stops = np.concatenate((stops.take(before), stops[-1:]))
     if len(starts) > 1:
         return Ranges(starts, stops)
     return slice(int(starts[0]), int(stops[0])) if len(starts) else slice(0, 0)
@@ -85,19 +88,38 @@ def stable_order(ids: Ints, size: int) -> Ints:
     return packed
 
 
+def true_places(mask: Mask) -> Ints:
+    """Where ``mask`` is true."""
+    trues = np.count_nonzero(mask) if len(mask) > _SAMPLE else 0
+    if not len(mask) // 40 < trues <= len(mask) // 10:
+        return mask.nonzero()[0]
+    # Up to a tenth, NumPy stops at each true value, which is the slower way unless they are rare.
+    return np.concatenate((mask, np.ones(len(mask) // 9, bool))).nonzero()[0][:trues]
+
+
+def _long_ranges(mask: Mask) -> Ints | None:
+    """The start and stop of each stretch of true values in turn, if those are long."""
+    sample = mask[len(mask) // 2 :][:_SAMPLE]
+    if np.count_nonzero(sample[1:] != sample[:-1]) * _LONG_RANGE > 2 * _SAMPLE:
+        return None
+    edges = np.empty(len(mask) + 1, bool)
+    edges[0], edges[-1] = mask[0], mask[-1]
+    np.not_equal(mask[1:], mask[:-1], out=edges[1:-1])
+    are_long = np.count_nonzero(edges) * _LONG_RANGE <= 2 * np.count_nonzero(mask)
+    return edges.nonzero()[0] if are_long else None
+
+
 def where(passes: Callable[[slice], Mask], rows: Rows, weight: float = 1) -> Rows:
     """Those of ``rows`` that pass. ``passes`` tests a share of them, perhaps on a thread."""
 
     def find(share: slice) -> Rows:
         mask = passes(share)
         if len(mask) > threads.ROWS_PER_THREAD and isinstance(rows, slice):
-            edges = np.empty(len(mask) + 1, bool)
-            edges[0], edges[-1] = mask[0], mask[-1]
-            np.not_equal(mask[1:], mask[:-1], out=edges[1:-1])
-            if np.count_nonzero(edges) * _LONG_RANGE <= 2 * np.count_nonzero(mask):
-                found = edges.nonzero()[0] + (share.start + rows.start)
+            found = _long_ranges(mask)
+            if found is not None:
+                found += share.start + rows.start
                 return Ranges(found[::2], found[1::2])
-        found = mask.nonzero()[0]
+        found = true_places(mask)
         if not isinstance(rows, slice):
             return positions(rows)[share][found]
         if share.start + rows.start:
@@ -110,6 +132,10 @@ def where(passes: Callable[[slice], Mask], rows: Rows, weight: float = 1) -> Row
         starts, stops = [part.starts for part in long], [part.stops for part in long]
         return ranges(np.concatenate(starts), np.concatenate(stops))
     return parts[0] if len(parts) == 1 else np.concatenate([positions(part) for part in parts])
+
+
+def of_mask(mask: Mask) -> Rows:
+    return where(mask.__getitem__, slice(0, len(mask)))
 
 
 def take(array: Array, rows: Rows) -> Array:
@@ -131,7 +157,7 @@ def take(array: Array, rows: Rows) -> Array:
     if is_small or array.strides[-1] != array.itemsize:
         # On an array with gaps, ``take`` would first copy all of it.
         return array.take(wanted, axis=-1) if array.flags.c_contiguous else array[..., wanted]
-    taken = np.empty((*array.shape[:-1], len(wanted)), array.dtype)
+    taken = new_array((*array.shape[:-1], len(wanted)), array.dtype)
     lines, outs = np.atleast_2d(array), np.atleast_2d(taken)
 
     # The default mode of ``take`` would write through a buffer.
@@ -139,8 +165,9 @@ def take(array: Array, rows: Rows) -> Array:
         lines[share].take(wanted, axis=1, out=outs[share], mode="wrap")
 
     def copy_rows(share: slice) -> None:
+        places = wanted[share].astype(np.intp, copy=False)
         for line, out in zip(lines, outs, strict=True):
-            line.take(wanted[share], out=out[share], mode="wrap")
+            line.take(places, out=out[share], mode="wrap")
 
     if width > _MANY_COLUMNS and array.flags.c_contiguous:
         threads.map_threads(copy_columns, threads.shares(width, len(wanted)))
@@ -150,7 +177,7 @@ def take(array: Array, rows: Rows) -> Array:
 
 
 def _copy_ranges(array: Array, rows: Ranges, width: int) -> Array:
-    taken = np.empty((*array.shape[:-1], len(rows)), array.dtype)
+    taken = new_array((*array.shape[:-1], len(rows)), array.dtype)
     slices = rows.slices
 
     def copy(share: slice) -> None:

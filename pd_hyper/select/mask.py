@@ -13,8 +13,7 @@ from pd_hyper.model import rows as row_sets
 from pd_hyper.model.block import Block
 from pd_hyper.model.filters import Match, Points
 from pd_hyper.model.keys import Axes, Keys
-from pd_hyper.model.labels import recode
-from pd_hyper.model.lookup import lookup_runs, same_keys, translate
+from pd_hyper.model.lookup import lookup_labels, lookup_runs, same_keys
 from pd_hyper.model.names import find_axes, public_names
 from pd_hyper.model.rows import Mask
 from pd_hyper.model.source import Source
@@ -71,23 +70,23 @@ def _kept_rows(axes: Axes, mask: Block, truth: Mask, block: Block) -> Block:
     if len(mask) == len(block) and same_keys(
         keys if axes == keys.axes else keys.pick(axes), mask.keys
     ):
-        return block.take(row_sets.where(truth.__getitem__, slice(0, len(block))))
+        return block.take(row_sets.of_mask(truth))
     mask.require_unique("A mask on other rows than the frame's")
+    if any(keys.levels[axis].dtype == np.float32 for axis in axes):
+        # Several doubles may meet on one label there, and any of them can pick it.
+        return _rows_among(axes, mask.keys.take(truth.nonzero()[0]), truth[truth], block)
     return _rows_among(axes, mask.keys, truth, block)
 
 
 def _rows_among(axes: Axes, keys: Keys, truth: Mask, block: Block) -> Block:
     """The rows whose key on ``axes`` is one of ``keys``, and true there."""
+    passes = np.append(truth, False)
     if len(axes) == 1:
         # Then the mask picks labels, which the index tree finds without a look at every row.
-        labels, level = block.keys.levels[axes[0]].labels, keys.levels[0]
-        codes, translated = level.codes[truth], translate(level.labels, labels)
-        table = np.zeros(len(labels) + 1, bool)
-        table[codes if translated is None else recode(codes, translated)] = True
-        table[-1] = level.present[-1] and (codes < 0).any()
+        table = passes.take(lookup_labels(block.keys.levels[axes[0]].labels, keys, 0))
         return block.take(find_rows(block.keys, {axes[0]: Match.of_table(table)}))
     found, offsets = lookup_runs(block.keys, axes, keys, keys.axes)
-    hits = np.append(truth, False).take(found).nonzero()[0]
+    hits = row_sets.true_places(passes.take(found))
     return block.take(
         hits if offsets is None else row_sets.ranges(offsets[hits], offsets[hits + 1])
     )

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pd_hyper.compute.arguments import one_of
-from pd_hyper.compute.combine import arithmetic, operands, replacing
+from pd_hyper.compute.combine import arithmetic, on_floats, operands, replacing
 from pd_hyper.compute.combine.columnwise import Formula, columnwise
 from pd_hyper.engine.projection import project
 from pd_hyper.errors import ArgumentError
@@ -183,7 +183,9 @@ class PandasLike(Operators[Result]):
         return function(*args, **kwargs, **{keyword: self})
 
     def _method(self, name: str, *arguments: Any) -> Result:
-        return self._wrap(columnwise([self._source], Formula(name, methodcaller(name, *arguments))))
+        shortcut = on_floats.method(name, *arguments)
+        formula = Formula(name, methodcaller(name, *arguments), shortcut=shortcut)
+        return self._wrap(columnwise([self._source], formula))
 
     def _operand(self, given: Any, verb: str) -> Any:
         return operand_of(given(self) if callable(given) else given, self._source, verb)

@@ -37,7 +37,9 @@ def test_multi_index(size):
     ]
     pd.testing.assert_index_equal(pickle.loads(pickle.dumps(ours)), public)
     assert ours.get_loc((2 * size - 2, "a")) == 0
-    assert internals.multi_index(*parts, ["y", "z"], same_as=public).is_(public)
+    view = internals.renamed_view(public, ["y", "z"])
+    pd.testing.assert_index_equal(view, public.set_names(["y", "z"]))
+    assert view.is_(public)
     assert not ours.is_(public)
 
 

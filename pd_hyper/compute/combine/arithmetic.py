@@ -1,6 +1,5 @@
 """Operators and NumPy ufuncs on frames that are matched by axis name."""
 
-import math
 import operator
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
@@ -9,7 +8,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from pd_hyper import threads
 from pd_hyper.compute.combine.alignment import aligned
 from pd_hyper.compute.combine.arrangement import Constant
 from pd_hyper.compute.combine.columnwise import (
@@ -19,30 +17,25 @@ from pd_hyper.compute.combine.columnwise import (
     is_series,
     with_columns,
 )
+from pd_hyper.compute.combine.elementwise import BOOLEANS, DOUBLES, NUMBERS, Elementwise
 from pd_hyper.compute.combine.operands import for_columns
-from pd_hyper.compute.combine.spreading import Broadcast, Purpose
+from pd_hyper.compute.combine.spreading import Purpose
 from pd_hyper.engine.memory import MemorySource
 from pd_hyper.errors import ArgumentError, SchemaError
-from pd_hyper.model import internals
-from pd_hyper.model.block import Block
-from pd_hyper.model.internals import Pandas, array_of, column_arrays
+from pd_hyper.model.internals import Pandas
 from pd_hyper.model.layout import require_same_units
 from pd_hyper.model.names import listing
 from pd_hyper.model.rows import Array
 from pd_hyper.model.source import Source
-
-# Up to this many columns, a loop over them costs less than making one array of them.
-_NARROW = 16
-# How many values of a broadcast are spread at a time, and over how many rows at the least.
-_STRETCH, _FEWEST_ROWS = 1 << 17, 1024
 
 
 class Operator(NamedTuple):
     # The name of pandas' method, which takes ``fill_value``.
     name: str
     function: Callable[..., Any]
-    # The ufunc that gives the same on NumPy numbers, if there is one.
+    # The ufunc that gives the same on NumPy values, if there is one, and on which dtypes it does.
     ufunc: np.ufunc | None = None
+    takes: str = NUMBERS
     # Whether the result's dtype may widen where the divisor is zero.
     divides: bool = False
     is_logical: bool = False
@@ -54,33 +47,30 @@ ADD = Operator("add", operator.add, np.add)
 SUB = Operator("sub", operator.sub, np.subtract)
 MUL = Operator("mul", operator.mul, np.multiply)
 DIV = Operator("div", operator.truediv, np.true_divide)
-FLOORDIV = Operator("floordiv", operator.floordiv, divides=True)
-MOD = Operator("mod", operator.mod, divides=True)
-POW = Operator("pow", operator.pow)
+FLOORDIV = Operator("floordiv", operator.floordiv, np.floor_divide, DOUBLES, divides=True)
+MOD = Operator("mod", operator.mod, np.remainder, DOUBLES, divides=True)
+POW = Operator("pow", operator.pow, np.power, DOUBLES)
 EQ = Operator("eq", operator.eq, np.equal)
 NE = Operator("ne", operator.ne, np.not_equal)
 LT = Operator("lt", operator.lt, np.less)
 LE = Operator("le", operator.le, np.less_equal)
 GT = Operator("gt", operator.gt, np.greater)
 GE = Operator("ge", operator.ge, np.greater_equal)
-AND = Operator("&", operator.and_, is_logical=True)
-OR = Operator("|", operator.or_, is_logical=True)
-XOR = Operator("^", operator.xor, is_logical=True)
+AND = Operator("&", operator.and_, np.bitwise_and, BOOLEANS, is_logical=True)
+OR = Operator("|", operator.or_, np.bitwise_or, BOOLEANS, is_logical=True)
+XOR = Operator("^", operator.xor, np.bitwise_xor, BOOLEANS, is_logical=True)
 NEG = Operator("-", operator.neg, np.negative)
 POS = Operator("+", operator.pos)
 ABS = Operator("abs", operator.abs, np.absolute)
-INVERT = Operator("~", operator.invert)
+INVERT = Operator("~", operator.invert, np.invert, BOOLEANS)
 
-_BY_UFUNC = {
-    **{each.ufunc: each for each in (ADD, SUB, MUL, DIV, EQ, NE, LT, LE, GT, GE, NEG, ABS)},
-    np.floor_divide: FLOORDIV,
-    np.remainder: MOD,
-    np.power: POW,
-    np.bitwise_and: AND,
-    np.bitwise_or: OR,
-    np.bitwise_xor: XOR,
-}
 _COMPARISONS = (EQ, NE, LT, LE, GT, GE)
+# Unlike these, a power or a logical operator may have a value though an operand has none.
+_MISSING_STAYS = frozenset((ADD, SUB, MUL, DIV, *_COMPARISONS))
+_BY_UFUNC = {
+    each.ufunc: each
+    for each in (ADD, SUB, MUL, DIV, FLOORDIV, MOD, POW, AND, OR, XOR, NEG, ABS, *_COMPARISONS)
+}
 
 
 def operator_of(ufunc: np.ufunc, output: int, options: dict[str, Any]) -> Operator:
@@ -126,54 +116,18 @@ class Calculation(NamedTuple):
             return getattr(left, self.operator.name)(right, fill_value=self.fill_value)
         return getattr(right, f"r{self.operator.name}")(left, fill_value=self.fill_value)
 
-    def with_numpy(self, blocks: Sequence[Block]) -> Pandas | None:
-        """The same for plain numbers, on threads and without pandas' fixed cost."""
-        held = [block.table if isinstance(block, Broadcast) else block.values for block in blocks]
-        dtypes = [set(internals.column_dtypes(values)) for values in held]
-        if not all(isinstance(each, np.dtype) and each.kind in "iuf" for s in dtypes for each in s):
+    def with_numpy(self, *operands: Array, out: Array) -> Array:
+        assert self.operator.ufunc is not None
+        return self.operator.ufunc(*self._arguments(operands), out=out)
+
+    def shortcut(self) -> Elementwise | None:
+        operator, constants = self.operator, [it for it in self.arguments if it is not _Operand]
+        if operator.ufunc is None or self.fill_value is not None:
             return None
-        columns = next((values.columns for values in held if values.ndim == 2), None)
-        if columns is None:
-            name = held[0].name if _same_name(held[0].name, held[-1].name) else None
-            return internals.series_of(self._call(blocks, list(map(array_of, held))), name)
-        if len(columns) > _NARROW and all(len(each) == 1 for each in dtypes):
-            result = self._call(blocks, [values.to_numpy().T for values in held])
-            return pd.DataFrame(result.T, columns=columns, copy=False)
-        by_operand = [
-            [array_of(values)] * len(columns) if values.ndim == 1 else column_arrays(values)
-            for values in held
-        ]
-        arrays = [self._call(blocks, each) for each in zip(*by_operand, strict=True)]
-        return internals.frame_of(arrays, columns, len(blocks[0]))
-
-    def _call(self, blocks: Sequence[Block], arrays: Sequence[Array]) -> Array:
-        """The ufunc on an array of each block, which has the rows as its last dimension."""
-        ufunc, length = self.operator.ufunc, len(blocks[0])
-        assert ufunc is not None
-        lines = max(array.shape[:-1] for array in arrays)
-        width = math.prod(lines)
-
-        def arguments(rows: slice) -> list[Any]:
-            return self._arguments(
-                [
-                    block.spread(array, rows) if isinstance(block, Broadcast) else array[..., rows]
-                    for block, array in zip(blocks, arrays, strict=True)
-                ]
-            )
-
-        if length * width < threads.ROWS_PER_THREAD:
-            return ufunc(*arguments(slice(0, length)))
-        result = np.empty((*lines, length), ufunc(*arguments(slice(0, 1))).dtype)
-        spreads = any(isinstance(block, Broadcast) for block in blocks)
-        step = max(_STRETCH // width, _FEWEST_ROWS) if spreads else length
-
-        def fill(share: slice) -> None:
-            for start in range(share.start, share.stop, step):
-                rows = slice(start, min(start + step, share.stop))
-                ufunc(*arguments(rows), out=result[..., rows])
-
-        threads.map_threads(fill, threads.shares(length, width))
-        return result
+        if constants and (operator.takes == BOOLEANS or {*map(type, constants)} - {int, float}):
+            return None
+        takes_nullable = operator in _MISSING_STAYS and all(each == each for each in constants)
+        return Elementwise(self.with_numpy, [operator.takes] * 2, True, takes_nullable)
 
     def varies(self, *dtypes: Any) -> bool:
         if self.operator in _COMPARISONS:
@@ -196,10 +150,6 @@ def _goes_through_numpy(dtype: Any) -> bool:
     return isinstance(dtype, pd.ArrowDtype) and dtype.kind in "iu"
 
 
-def _same_name(one: Any, other: Any) -> bool:
-    return one is other or (one == other) is True
-
-
 def calculate(operator: Operator, arguments: Sequence[Any], fill_value: Any = None) -> Source:
     """``operator`` on arguments that are sources or constants. At most two are sources."""
     sources = [each for each in arguments if isinstance(each, Source)]
@@ -211,10 +161,9 @@ def calculate(operator: Operator, arguments: Sequence[Any], fill_value: Any = No
         sources = aligned(sources[0], sources[1], Purpose(operator.name, operator.is_logical))
     template = [_Operand if isinstance(each, Source) else _plain(each) for each in arguments]
     calculation = Calculation(operator, template, fill_value)
-    is_simple = operator.ufunc is not None and fill_value is None
-    is_simple &= all(each is _Operand or type(each) in (int, float) for each in template)
-    shortcut = calculation.with_numpy if is_simple else None
-    formula = Formula(operator.name, calculation.with_pandas, shortcut=shortcut, attrs=attrs)
+    formula = Formula(
+        operator.name, calculation.with_pandas, shortcut=calculation.shortcut(), attrs=attrs
+    )
     return columnwise(sources, formula, calculation.varies)
 
 

@@ -12,6 +12,7 @@ import pandas as pd
 
 from pd_hyper.compute import holes
 from pd_hyper.compute.combine.arrangement import Constant, Origin, Taken, arranged
+from pd_hyper.compute.combine.elementwise import Elementwise
 from pd_hyper.engine.execute import run
 from pd_hyper.engine.fusion import Columns, Fused, combined
 from pd_hyper.engine.memory import MemorySource
@@ -36,7 +37,7 @@ class Formula(NamedTuple):
     # Whether the first operand's values are passed on, so that they must not be rounded.
     keeps_values: bool = False
     # Tried first, on blocks: a quicker way to the same values, or None.
-    shortcut: Callable[[Sequence[Block]], Pandas | None] | None = None
+    shortcut: Elementwise | None = None
     # The result's attrs, where they are not the first operand's.
     attrs: dict[Hashable, Any] | None = None
 

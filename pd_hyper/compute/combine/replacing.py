@@ -9,6 +9,7 @@ import pandas as pd
 
 from pd_hyper.compute import holes
 from pd_hyper.compute.arguments import one_of, whole_number
+from pd_hyper.compute.combine import on_floats
 from pd_hyper.compute.combine.alignment import onto
 from pd_hyper.compute.combine.arrangement import Constant
 from pd_hyper.compute.combine.columnwise import (
@@ -26,6 +27,7 @@ from pd_hyper.engine.memory import MemorySource
 from pd_hyper.engine.step import Step, apply
 from pd_hyper.errors import ArgumentError, ColumnTypeError
 from pd_hyper.model import internals
+from pd_hyper.model import rows as row_sets
 from pd_hyper.model.block import Block
 from pd_hyper.model.internals import Pandas
 from pd_hyper.model.lossless import same_dtype
@@ -36,17 +38,8 @@ from pd_hyper.model.source import Request, Source
 def where(source: Source, condition: Source, other: Any, verb: str) -> Source:
     """The values where ``condition`` is true, and ``other`` elsewhere."""
     condition = _like(source, condition, Constant(False), verb)
-    shortcut = partial(_where_floats, other) if isinstance(other, float) else None
-    return _replaced(source, [condition], other, Formula(verb, _where, shortcut=shortcut))
-
-
-def _where_floats(other: float, blocks: Sequence[Block]) -> Pandas | None:
-    """The usual case, one column of floats, without pandas' fixed cost and its second pass."""
-    values, condition = blocks
-    if not values.is_series or (values.values.dtype, condition.values.dtype) != (float, bool):
-        return None
-    chosen = np.where(condition.arrays[0], values.arrays[0], other)
-    return internals.series_of(chosen, values.values.name)
+    formula = Formula(verb, _where, shortcut=on_floats.where(other))
+    return _replaced(source, [condition], other, formula)
 
 
 def require_mask(condition: Source, verb: str) -> None:
@@ -90,7 +83,8 @@ def fillna(source: Source, value: Any) -> Source:
         raise ArgumentError("fillna needs a value. To carry values along an axis, use ffill(axis).")
     if isinstance(value, Mapping):
         return by_label(source, "fillna", value, _fill_varies(value.values()))
-    return _replaced(source, [], value, Formula("fillna", _fillna), _can_be_missing)
+    formula = Formula("fillna", _fillna, shortcut=on_floats.fillna(value))
+    return _replaced(source, [], value, formula, _can_be_missing)
 
 
 def _fillna(values: Pandas, other: Any) -> Pandas:
@@ -111,7 +105,8 @@ def clip(source: Source, lower: Any, upper: Any) -> Source:
         lower, upper = upper, lower
     for side, bound in (("lower", lower), ("upper", upper)):
         if bound is not None:
-            source = _replaced(source, [], bound, Formula("clip", partial(_clip, side)))
+            formula = Formula("clip", partial(_clip, side), shortcut=on_floats.clip(side, bound))
+            source = _replaced(source, [], bound, formula)
     return source
 
 
@@ -224,7 +219,9 @@ def by_label(
         for name in argument:
             find_columns(columns, name)
         argument = dict(argument)
-    return columnwise([source], Formula(method, partial(_call, method, argument)), varies)
+    shortcut = on_floats.method(method, argument)
+    formula = Formula(method, partial(_call, method, argument), shortcut=shortcut)
+    return columnwise([source], formula, varies)
 
 
 def _call(method: str, argument: Any, values: Pandas) -> Pandas:
@@ -254,4 +251,4 @@ def _dropna(labels: pd.Index | None, least: int, block: Block) -> Block:
     valid = block.narrowed(checked).values.notna().to_numpy(bool)
     valid = np.atleast_2d(valid.T).T
     kept: Any = valid.all(axis=1) if least == valid.shape[1] else valid.sum(axis=1) >= least
-    return block if kept.all() else block.take(kept.nonzero()[0])
+    return block if kept.all() else block.take(row_sets.of_mask(kept))

@@ -142,8 +142,13 @@ class Spread(Rowwise):
         values = holes.with_dtypes(table, layout.dtypes).values
         if not self._purpose.widens(self.layout):
             values = holes.padded(values, self._purpose.fill(self._table.layout))
-        bare = internals.rebuilt(values, internals.range_index(len(values)))
+        bare = internals.rebuilt(values, internals.range_index(len(values)), _contiguous)
         return partial(_spread, table.keys, bare, layout.attrs, self._link)
+
+
+def _contiguous(array: Array) -> Array:
+    """Otherwise each part would copy the table before it takes from it."""
+    return np.ascontiguousarray(array) if isinstance(array, np.ndarray) else array
 
 
 def _misses(part: Callable[[], Block], table: Keys, link: Link) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pd_hyper import threads
+from pd_hyper.model.buffers import new_array
 from pd_hyper.model.keys import Groups
 from pd_hyper.model.lazy import lazy
 from pd_hyper.model.level import Level
@@ -110,7 +111,7 @@ class Walk:
 
     def rewrite(self, fill: Fill, values: Array, dtype: Any = None) -> Array:
         """A new column in the block's row order, which ``fill`` makes from ``values``."""
-        result = np.empty(len(values), values.dtype if dtype is None else dtype)
+        result = new_array((len(values),), values.dtype if dtype is None else dtype)
 
         def work(batch: Batch) -> None:
             part = batch.take(values)
@@ -128,6 +129,6 @@ class Walk:
         self, fill: Fill, values: Array, dtype: Any, shape: tuple[int, ...] = ()
     ) -> Array:
         """Like ``rewrite``, but with one result, or an array of ``shape``, for each curve."""
-        result = np.empty((len(self), *shape), dtype)
+        result = new_array((len(self), *shape), dtype)
         self.visit(lambda batch: fill(batch, batch.take(values), result[batch.curves]))
         return result

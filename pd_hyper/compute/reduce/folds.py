@@ -11,6 +11,7 @@ from pd_hyper.compute.reduce import fold_kernels as kernels
 from pd_hyper.compute.reduce.grouping import Grouping, Share, for_kernel, id_dtype
 from pd_hyper.compute.reduce.kernel_arrays import Numbers, Piece, columns_of, numbers_of, pieces
 from pd_hyper.compute.reduce.reducer import Batch, Columns, Mergeable
+from pd_hyper.model.buffers import new_array
 from pd_hyper.model.labels import unsigned
 from pd_hyper.model.rows import Array, Ints
 
@@ -46,8 +47,8 @@ class Fold(Mergeable):
         wanted = 1 if len(parts) < columns else len(threads.shares(groups.rows))
         shares, overlap = groups.shares(wanted)
         copies = len(shares) if overlap else 1
-        fields = np.empty((copies, columns, self.width, groups.size), neutral.dtype)
-        missing = np.empty((copies, columns, groups.size), id_dtype(groups.rows))
+        fields = new_array((copies, columns, self.width, groups.size), neutral.dtype)
+        missing = new_array((copies, columns, groups.size), id_dtype(groups.rows))
         loop = kernels.fold_kernel(self.op, groups.form == "runs")
         ids = unsigned(groups.ids) if groups.form == "rows" else None
 
@@ -65,7 +66,10 @@ class Fold(Mergeable):
         tasks = [(*part, i % copies, share) for part in parts for i, share in enumerate(shares)]
         is_small = groups.rows * columns < 2 * threads.ROWS_PER_THREAD
         any_missing = any(list(map(run, tasks)) if is_small else threads.map_threads(run, tasks))
-        counts = groups.counts - missing.sum(axis=0) if any_missing else groups.counts
+        counts = groups.counts
+        if any_missing:
+            lacking = missing.sum(axis=0) if overlap else missing[0]
+            counts = np.subtract(counts, lacking, out=new_array(lacking.shape, np.float64))
         if not overlap:
             return Totals(counts, fields[0])
         places = np.tile(np.arange(groups.size), copies)
@@ -109,7 +113,7 @@ class Size(Fold):
         return Totals(groups.counts, np.empty((max(len(batch.arrays), 1), 0, groups.size)))
 
     def finish(self, state: Totals, dtype: Any) -> Columns:
-        counts = np.empty((len(state.fields), state.counts.shape[1]), np.int64)
+        counts = new_array((len(state.fields), state.counts.shape[1]), np.int64)
         counts[:] = state.counts
         return columns_of(counts, dtype)
 
@@ -161,7 +165,7 @@ class Mean(Fold):
             with np.errstate(invalid="ignore"):
                 totals[:, share] /= state.counts[:, share]
 
-        threads.map_threads(divide, threads.shares(totals.shape[1], len(totals)))
+        threads.in_stretches(divide, *totals.shape[::-1])
         return columns_of(totals, dtype)
 
 
@@ -256,10 +260,17 @@ class Spread(Fold):
             return np.stack([count, mean, total(squares + between)], axis=1)
 
     def finish(self, state: Totals, dtype: Any) -> Columns:
-        counts, squares = state.fields[:, 0], state.fields[:, 2]
-        with np.errstate(all="ignore"):
-            spread = np.maximum(squares, 0) / (counts - self.ddof)
-            spread[counts <= max(self.ddof, 0)] = np.nan
-            if self.name == "sem":
-                spread /= counts
-            return columns_of(spread if self.name == "var" else np.sqrt(spread, out=spread), dtype)
+        spreads = new_array(state.fields[:, 0].shape, np.float64)
+
+        def work_out(share: slice) -> None:
+            counts, _, squares = state.fields[..., share].transpose(1, 0, 2)
+            spread = np.maximum(squares, 0, out=spreads[:, share])
+            with np.errstate(all="ignore"):
+                spread /= np.where(counts > max(self.ddof, 0), counts - self.ddof, np.nan)
+                if self.name == "sem":
+                    spread /= counts
+                if self.name != "var":
+                    np.sqrt(spread, out=spread)
+
+        threads.in_stretches(work_out, *spreads.shape[::-1])
+        return columns_of(spreads, dtype)

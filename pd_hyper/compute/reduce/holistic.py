@@ -24,6 +24,7 @@ from pd_hyper.compute.reduce.kernel_arrays import (
 from pd_hyper.compute.reduce.reducer import Batch, Columns, Reducer
 from pd_hyper.model import internals
 from pd_hyper.model.block import rank_order
+from pd_hyper.model.buffers import new_array
 from pd_hyper.model.labels import unsigned
 from pd_hyper.model.rows import Array
 
@@ -58,7 +59,7 @@ class Quantiles(Reducer):
     def reduce(self, batch: Batch, dtype: Any) -> Columns:
         shape = len(batch.arrays), batch.groups.size, len(self._fractions)
         settings.check_fits(8 * math.prod(shape), "The result", "Ask for fewer quantiles or groups")
-        out = np.empty(shape)
+        out = new_array(shape, np.float64)
 
         def run(place: slice, scratch: Any, *leading: Any) -> None:
             kernels.quantiles(*leading, self._fractions, self._is_median, scratch, out[place])
@@ -72,7 +73,7 @@ class Distinct(Reducer):
         self._dropna = dropna
 
     def reduce(self, batch: Batch, dtype: Any) -> Columns:
-        out = np.empty((len(batch.arrays), batch.groups.size), np.int64)
+        out = new_array((len(batch.arrays), batch.groups.size), np.int64)
 
         def run(place: slice, scratch: Any, *leading: Any) -> None:
             cells = 2 << max(len(scratch) - 1, 0).bit_length()

@@ -15,7 +15,7 @@ from pd_hyper.compute.reduce.reducer import Batch, Columns, Mergeable, State
 from pd_hyper.compute.reduce.statistic import NEED_NUMBERS, Statistic
 from pd_hyper.errors import ColumnTypeError, HyperError
 from pd_hyper.model.block import Block
-from pd_hyper.model.internals import Pandas, frame_of, series_of, stacked_numbers
+from pd_hyper.model.internals import Pandas, frame_of, frame_of_stack, series_of, stacked_numbers
 from pd_hyper.model.keys import Keys
 from pd_hyper.model.labels import code_dtype, factorize
 from pd_hyper.model.layout import Layout
@@ -143,7 +143,7 @@ class Reduction(NamedTuple):
         if self.is_series:
             return series_of(results[0][0], self.columns[0])
         if len(results) == 1 and isinstance(results[0], np.ndarray):
-            return pd.DataFrame(results[0].T, columns=self.columns, copy=False)
+            return frame_of_stack(results[0], self.columns)
         arrays: list[Array] = [None] * len(self.columns)
         for job, columns in zip(self.jobs, results, strict=True):
             for output, array in zip(job.outputs, columns, strict=True):

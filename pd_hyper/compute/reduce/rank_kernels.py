@@ -10,6 +10,8 @@ import numpy as np
 from pd_hyper.compute.jit import kernel
 
 _ONE = np.uint64(1)
+# Up to this many values are simply sorted.
+_FEW = np.uint64(8)
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -32,6 +34,14 @@ def _neighbours(scratch: Any, count: Any, rank: Any) -> tuple[Any, Any]:
     A quickselect without branches in its loops. It counts first, and keeps only the side of the
     pivot that it needs. Pivots are drawn at random, so no order of the values makes it slow.
     """
+    if count <= _FEW:
+        for place in range(_ONE, count):
+            value = scratch[place]
+            for before in range(place):
+                other = scratch[before]
+                scratch[before], value = min(other, value), max(other, value)
+            scratch[place] = value
+        return scratch[rank], scratch[min(rank + _ONE, count - _ONE)]
     seed, above, bounded = count, scratch[0], False
     while True:
         seed = seed * _GOLDEN + _ONE

@@ -16,6 +16,7 @@ from pd_hyper.engine.step import Step, apply
 from pd_hyper.errors import ArgumentError, DuplicateKeyError
 from pd_hyper.model import internals
 from pd_hyper.model.block import Block
+from pd_hyper.model.buffers import new_array
 from pd_hyper.model.keys import Axes, Keys
 from pd_hyper.model.layout import value_bytes
 from pd_hyper.model.level import CodedLevel, Level
@@ -59,9 +60,9 @@ def _repeated(keys: Keys, count: int) -> list[Level]:
 def _interleaved(block: Block, origins: Ints, dtype: Any) -> Array:
     """The values of some columns row by row, with a missing value for a column of -1."""
     present = (origins >= 0).nonzero()[0]
-    columns = block.with_values(internals.take_columns(block.values, origins[present].tolist()))
+    columns = block.narrowed(origins[present].tolist())
     if isinstance(dtype, np.dtype) and dtype.kind in "biufc":
-        table = np.empty((len(block), len(origins)), dtype)
+        table = new_array((len(block), len(origins)), dtype)
         if len(present) < len(origins):
             table.fill(np.nan)
         table[:, slice(None) if len(present) == len(origins) else present] = (
@@ -100,7 +101,8 @@ def stack(source: Source, moved: Axes) -> Source:
     if kept:
         labels = columns.pick(kept).take(kept_firsts).to_index([level_names[at] for at in kept])
     dtypes = [holes.covering(_gathered(layout.dtypes, each)) for each in origins]
-    plan = Stacking(columns.pick(moved).take(firsts), names, labels, origins, dtypes)
+    heads = columns.pick(moved).take(firsts) if kept else columns.pick(moved)
+    plan = Stacking(heads, names, labels, origins, dtypes)
     targets = [dtypes[at] for at in column_of.tolist()]
     if not any(holes.may_round(*each) for each in set(zip(layout.dtypes, targets, strict=True))):
         return _stacked(source, plan)
@@ -111,7 +113,14 @@ def stack(source: Source, moved: Axes) -> Source:
 
 
 def _appearances(keys: Keys, axes: Axes) -> tuple[Ints, Ints]:
-    """Each row's key on ``axes``, numbered in order of appearance, and each key's first row."""
+    """Each row's key on ``axes``, numbered in order of appearance, and each key's first row.
+
+    The keys on all axes are distinct.
+    """
+    if not axes:
+        return np.zeros(len(keys), np.intp), np.zeros(1, np.intp)
+    if len(axes) == len(keys.axes):
+        return np.arange(len(keys)), np.arange(len(keys))
     numbers = pd.factorize(keys.ids(axes)[0])[0]
     return numbers, np.unique(numbers, return_index=True)[1]
 

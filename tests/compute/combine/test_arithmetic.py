@@ -186,8 +186,8 @@ def test_the_numpy_shortcut_equals_pandas(width, dtype, verb, monkeypatch):
 @pytest.mark.parametrize("axis", ["cycle", "sample_time"])
 def test_a_broadcast_in_stretches_equals_pandas(width, axis, monkeypatch):
     monkeypatch.setattr("pd_hyper.threads.ROWS_PER_THREAD", 4)
-    monkeypatch.setattr("pd_hyper.compute.combine.arithmetic._STRETCH", 1)
-    monkeypatch.setattr("pd_hyper.compute.combine.arithmetic._FEWEST_ROWS", 15)
+    monkeypatch.setattr("pd_hyper.threads._STRETCH", 1)
+    monkeypatch.setattr("pd_hyper.threads._FEWEST_ROWS", 15)
     voltage = ph.datasets.battery(cycles=3, samples=20, ragged=True).voltage
     data = pd.DataFrame({column: voltage + column for column in range(width)})
     table = data.groupby(axis).mean().iloc[1:]
