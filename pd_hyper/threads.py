@@ -18,7 +18,7 @@ Result = TypeVar("Result")
 # Handing work to a thread costs about as much as copying this many numbers.
 ROWS_PER_THREAD = 100_000
 # How many values make a stretch, and how many rows at the least.
-_STRETCH, _FEWEST_ROWS = 1 << 17, 1024
+_STRETCH, _FEWEST_ROWS = 1 << 18, 1024
 
 _thread = threading.local()
 

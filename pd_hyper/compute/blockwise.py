@@ -114,7 +114,7 @@ class MappedBlocks(Source):
 
     def inputs(self, request: Request) -> Sequence[tuple[Source, Request]]:
         whole = self._whole if request.whole is None else ALL_ROWS
-        return [(self.upstream, Request(whole=whole, merge_blocks=False))]
+        return [(self.upstream, Request(whole=whole, part_size=0))]
 
     def scan(self, request: Request) -> Scan:
         if request.whole is not None:

@@ -16,7 +16,7 @@ def scan_blocks(source: Source, whole: frozenset[int] | None) -> Scan:
     """One part for each block. Rows that agree on the axes ``whole`` are in the same one."""
     if isinstance(source, MemorySource):
         return cut_into_parts(source.block, whole)
-    return source.scan(Request(whole=whole, merge_blocks=False))
+    return source.scan(Request(whole=whole, part_size=0))
 
 
 def cut_into_parts(block: Block, whole: frozenset[int] | None) -> Scan:

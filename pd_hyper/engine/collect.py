@@ -6,6 +6,7 @@ from functools import partial
 from pd_hyper import settings
 from pd_hyper.engine.execute import run
 from pd_hyper.engine.memory import MemorySource
+from pd_hyper.engine.stored import LARGE_PARTS
 from pd_hyper.model.assembly import Assembly, concat_blocks
 from pd_hyper.model.block import Block, rank_order
 from pd_hyper.model.labels import LabelSet
@@ -26,7 +27,7 @@ def collect(source: Source, request: Request = EVERYTHING) -> Block:
     """All rows as one block, in the frame's order, or ``TooLargeError``."""
     if isinstance(source, MemorySource):
         return source.block.narrowed(request.columns)
-    scan = source.scan(request)
+    scan = source.scan(request._replace(part_size=LARGE_PARTS))
     row_bytes = source.layout.row_bytes(request.columns)
     if scan.counted:
         settings.check_fits(sum(scan.rows) * row_bytes, "The result", _ADVICE)

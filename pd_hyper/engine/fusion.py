@@ -156,7 +156,7 @@ def _united(one: Request, other: Request) -> Request:
         _shared(one.on_axes, other.on_axes),
         _shared(one.on_columns, other.on_columns),
         frozenset.intersection(*wholes) if wholes else None,
-        one.merge_blocks and other.merge_blocks,
+        min(one.part_size, other.part_size),
     )
 
 

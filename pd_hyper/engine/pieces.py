@@ -99,7 +99,7 @@ def _rereads(found: Sequence[Piece], total: int, row_bytes: int) -> bool:
 def _scan(side: Side, target_rows: int) -> Scan:
     source, request, axes = side
     if not isinstance(source, MemorySource) or not axes or len(source.block) <= target_rows:
-        return source.scan(request._replace(merge_blocks=False, whole=None))
+        return source.scan(request._replace(part_size=0, whole=None))
     block = source.block.narrowed(request.columns)
     block = block.ranked(np.arange(len(block))).sorted(axes)
     cuts = cut_offsets(block.keys, axes, target_rows).tolist()
@@ -124,7 +124,7 @@ def _cut(sides: Sequence[Side], scans: Sequence[Scan], target_rows: int) -> list
 
 def _from_manifest(side: Side, scan: Scan) -> Extents | None:
     """The bounds of parts that are a store's blocks, with the labels that they have there."""
-    source, request = side.source, side.request._replace(merge_blocks=False, whole=None)
+    source, request = side.source, side.request._replace(part_size=0, whole=None)
     while isinstance(source, Derived) and source.keeps_keys:
         request = source.pushed(request)
         source = source.upstream

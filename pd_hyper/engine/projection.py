@@ -71,8 +71,10 @@ class Projected(Rowwise):
 
 
 def _arrange(positions: Sequence[int], labels: pd.Index, is_series: bool, block: Block) -> Block:
+    if is_series and block.is_series:
+        return block.with_values(internals.series_of(block.values, labels[0]))
     if is_series:
-        return block.with_values(internals.series_of(block.column(positions[0]), labels[0]))
+        return block.with_values(internals.column_of(block.values, positions[0], labels[0]))
     if block.is_series:
         return block.with_arrays([block.values] * len(positions), labels)
     return block.with_values(internals.take_columns(block.values, positions, labels))

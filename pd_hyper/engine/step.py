@@ -149,7 +149,7 @@ class Mapped(Derived):
             step.on_axes + on_axes,
             step.on_columns + (request.on_columns if passes_values else ()),
             whole,
-            request.merge_blocks,
+            request.part_size,
         )
 
     def _input_columns(self, columns: tuple[int, ...] | None) -> tuple[int, ...] | None:

@@ -19,23 +19,28 @@ from pd_hyper.model.source import Request, Scan, Source
 
 # Neighbouring blocks are read and processed together, up to this size in memory.
 PART_BYTES = 8 << 20
+# The size of part for a reader that reduces each at once, or holds them all anyway.
+LARGE_PARTS = 3
 # A block number and a row in that block make one sortable position.
 ROW_BITS = 36
 
 HELD_TOGETHER = "Holding the rows that this verb must see together"
 
 
-def rows_per_part(row_bytes: int) -> int:
-    return min(PART_BYTES, (settings.current().memory_limit or PART_BYTES << 4) >> 4) // row_bytes
+def rows_per_part(row_bytes: int, size: int = 1) -> int:
+    """``size`` is as in a request. An executor may have many workers, which all need parts."""
+    executor, limit = settings.current().executor, settings.current().memory_limit
+    most = PART_BYTES * (size if executor is None else min(size, 1))
+    return min(most, limit >> 4 if limit else most) // row_bytes
 
 
-def evened(most: int, rows: Ints) -> int:
+def evened(most: int, rows: Ints, size: int = 1) -> int:
     """The rows in each of a few parts, so that no thread is left to finish alone."""
-    total, workers = int(rows.sum()), threads.available()
-    if len(rows) < 2 or not most // 4 < total < most * workers * 4:
+    total, workers, usual = int(rows.sum()), threads.available(), most // max(size, 1)
+    if len(rows) < 2 or not usual // 4 < total < most * workers * 4:
         return most
     count = -(-total // (most * workers)) * workers
-    return min(most, max(total // count + int(rows.max()), most // 8))
+    return min(most, max(total // count + int(rows.max()), usual // 8))
 
 
 class StoreInfo(NamedTuple):
@@ -108,7 +113,7 @@ class StoredSource(Source):
         blocks = self.blocks_for(request)
         rows = self.block_rows[blocks]
         row_bytes = self.layout.row_bytes(request.columns)
-        target_rows = evened(rows_per_part(row_bytes), rows) if request.merge_blocks else 0
+        target_rows = evened(rows_per_part(row_bytes, request.part_size), rows, request.part_size)
         if request.whole is None or len(blocks) < 2:
             parts, reordered = merged_parts(blocks, rows, target_rows), False
         else:

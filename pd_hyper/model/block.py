@@ -125,7 +125,9 @@ class Block:
 
     def column(self, position: int) -> pd.Series:
         """One column, shared under Copy-on-Write. Its index means nothing."""
-        return self.values if self.is_series else internals.column_of(self.values, position)
+        if self.is_series:
+            return self.values
+        return internals.column_of(self.values, position, self.columns[position])
 
     def with_keys(self, keys: Keys, names: Names | None = None) -> "Block":
         """The same rows under other keys."""

@@ -156,12 +156,12 @@ def column_dtypes(values: Pandas) -> tuple[Any, ...]:
     return (values.dtype,) if values.ndim == 1 else tuple(values._mgr.get_dtypes())
 
 
-def column_of(frame: pd.DataFrame, position: int) -> pd.Series:
-    """One column on a RangeIndex, shared under Copy-on-Write."""
+def column_of(frame: pd.DataFrame, position: int, name: Any) -> pd.Series:
+    """One column on a RangeIndex and under ``name``, shared under Copy-on-Write."""
     manager = frame._mgr.iget(position)
     manager.axes = [range_index(len(frame))]
     column = pd.Series._from_mgr(manager, manager.axes)
-    column._name = frame.columns[position]
+    column._name = name
     return column
 
 

@@ -24,8 +24,9 @@ class Request(NamedTuple):
     on_columns: Conditions = ()
     # Rows that agree on these axes come in one part. With the empty set, all rows do.
     whole: frozenset[int] | None = None
-    # Whether a part may be several stored blocks, which saves the fixed cost of each.
-    merge_blocks: bool = True
+    # A part joins stored blocks up to this many times the usual size, which spreads its fixed
+    # cost. With 0, each block is a part.
+    part_size: int = 1
 
 
 class Scan(NamedTuple):

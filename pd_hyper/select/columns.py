@@ -30,4 +30,5 @@ def get_columns(source: Source, wanted: Any) -> Source:
         return project_series(source, positions[0], picked.name)
     if len(positions) > 1:
         return project(source, positions)
-    return project_series(source, positions[0], columns[positions[0]])
+    is_spelled = type(wanted) is str and columns.dtype.type is str
+    return project_series(source, positions[0], wanted if is_spelled else columns[positions[0]])

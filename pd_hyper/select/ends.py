@@ -79,7 +79,7 @@ class FrameEnd(Source):
         return bool(self._upstream.in_axis_order)
 
     def inputs(self, request: Request) -> Sequence[tuple[Source, Request]]:
-        return [(self._upstream, Request(request.columns, merge_blocks=False))]
+        return [(self._upstream, Request(request.columns, part_size=0))]
 
     def scan(self, request: Request) -> Scan:
         count = self._count if self._count >= 0 else max(length_of(self._upstream) + self._count, 0)

@@ -55,7 +55,7 @@ def _require_on_axis(source: Source, axis: int, wanted: Wanted) -> None:
 
 def _first_block_then_all(source: Source, request: Request) -> Iterator[Block]:
     """The first mostly has what is sought, and threads would read ahead of it."""
-    for part in source.scan(request._replace(merge_blocks=False)).parts[:1]:
+    for part in source.scan(request._replace(part_size=0)).parts[:1]:
         yield part()
     yield from stream(source, request)
 

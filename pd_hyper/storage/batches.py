@@ -19,7 +19,7 @@ from pd_hyper.storage.levels import encode_level
 from pd_hyper.storage.manifest import Order
 from pd_hyper.storage.sorting import HeldRun, drained, rows_per_run
 from pd_hyper.storage.statistics import column_statistics
-from pd_hyper.storage.table import Table, concat_tables, empty_table, summarize
+from pd_hyper.storage.table import MOST_LABELS, Table, concat_tables, empty_table, summarize
 
 
 class Batch(NamedTuple):
@@ -34,11 +34,11 @@ class Batch(NamedTuple):
             self.block.take(slice(int(offsets[0]), int(offsets[-1]))), offsets - offsets[0]
         )
 
-    def field(self, field: int, codec: Codec) -> Any:
-        """One field as Arrow, perhaps with a dictionary."""
+    def field(self, field: int, codec: Codec, most_numbers: int = MOST_LABELS) -> Any:
+        """One field as Arrow, perhaps with a dictionary: see ``encode_level``."""
         block, axes = self.block, len(self.block.names)
         if field < axes:
-            return encode_level(block.keys.levels[field], codec, block.keys.nested)
+            return encode_level(block.keys.levels[field], codec, block.keys.nested, most_numbers)
         if field - axes == len(block.arrays):
             return pa.array(block.rank, pa.int64())
         return codec.encode(block.arrays[field - axes])

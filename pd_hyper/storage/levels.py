@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -21,13 +22,15 @@ from pd_hyper.storage.table import MOST_LABELS
 _SHORTEST_RUN = 6
 
 
-def encode_level(level: Level, codec: Codec, nested: bool) -> Any:
+def encode_level(level: Level, codec: Codec, nested: bool, most_numbers: int = MOST_LABELS) -> Any:
     """A MultiIndex's level comes as a dictionary array, with few labels that no row has.
 
-    Numbers and times that are too many for a manifest to list come as they are.
+    Numbers and times come as they are if they have more labels than ``most_numbers``.
     """
     is_plain = not nested or isinstance(level.dtype, pd.CategoricalDtype)
-    if is_plain or (level.dtype.kind in "iufmM" and _has_many_labels(level)):
+    is_many = level.dtype.kind in "iufmM" and len(level.labels) > most_numbers
+    # The missing label would turn integers into floats.
+    if is_plain or (is_many and level.codes.min() >= 0):
         return codec.encode(array_of(level.values()))
     labels, codes = level.labels, level.codes
     low, high = int(codes.min()), int(codes.max())
@@ -41,11 +44,6 @@ def encode_level(level: Level, codec: Codec, nested: bool) -> Any:
         trimmed = level.trimmed()
         labels, codes = trimmed.labels, trimmed.codes
     return coded(codec.encode(array_of(labels)), codes)
-
-
-def _has_many_labels(level: Level) -> bool:
-    """Without the missing label, which would turn integers into floats."""
-    return len(level.labels) > MOST_LABELS and level.codes.min() >= 0
 
 
 def decode_level(stored: Any, codec: Codec, nested: bool, bounds: Bounds | None = None) -> Level:
@@ -107,6 +105,9 @@ class _LastOfBoxes(CodedLevel):
 
 def _box_level(labels: pd.Index, axis: int, boxes: Sequence[tuple[Any, Any]]) -> Level:
     dtype = code_dtype(len(labels))
+    if all(spans[axis] == 1 for _, spans in boxes):
+        offsets = np.array([0, *accumulate([math.prod(spans) for _, spans in boxes])])
+        return RunLevel(labels, np.array([lows[axis] for lows, _ in boxes], dtype), offsets)
     codes, lengths = [], []
     for lows, spans in boxes:
         low, span, inner = lows[axis], spans[axis], math.prod(spans[axis + 1 :])

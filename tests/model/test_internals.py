@@ -54,7 +54,7 @@ def test_frame_of(copies):
 @pytest.mark.parametrize("position", range(FRAME.shape[1]))
 def test_one_column(position):
     column = FRAME.iloc[:, position]
-    assert_same(internals.column_of(FRAME, position), column)
+    assert_same(internals.column_of(FRAME, position, column.name), column)
     assert_same(internals.series_of(internals.array_of(column), column.name), column)
 
 

@@ -76,7 +76,7 @@ class Arrangement(NamedTuple):
             parts, labels if in_place else internals.range_index(width), len(first)
         )
         if self.is_series and positions:
-            values = internals.series_of(internals.column_of(values, positions[0]), labels[0])
+            values = internals.column_of(values, positions[0], labels[0])
         elif not in_place:
             values = internals.take_columns(values, positions, labels)
         return Block(first.keys, first.names, values, self.attrs, first.rank)

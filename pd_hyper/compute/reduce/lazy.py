@@ -46,9 +46,8 @@ class Reduced(Source):
         origins = self._origins
         on_axes = tuple((origins[axis], test) for axis, test in request.on_axes if axis in origins)
         together = origins if request.whole is None else request.whole & origins.keys()
-        return reduction, Request(
-            columns, on_axes, whole=frozenset(map(origins.__getitem__, together))
-        )
+        whole = frozenset(map(origins.__getitem__, together))
+        return reduction, Request(columns, on_axes, whole=whole, part_size=stored.LARGE_PARTS)
 
     def scan(self, request: Request) -> Scan:
         reduction, pushed = self._plan(request)
@@ -58,7 +57,7 @@ class Reduced(Source):
             if merged is None:
                 return Scan([], [], counted=True)
             block = reduction.finish(merged).ranked(None)
-            if request.merge_blocks and settings.current().executor is None:
+            if request.part_size and settings.current().executor is None:
                 return MemorySource(block).scan(Request())
             return cut_into_parts(block, request.whole)
         scan = self.upstream.scan(pushed)
@@ -94,9 +93,8 @@ def _streams(source: Source, request: Request) -> bool:
             except TooLargeError:
                 return False
             blocks = leaf.block_rows[leaf.blocks_for(asked)]
-            usual = max(
-                stored.rows_per_part(leaf.layout.row_bytes(asked.columns)), blocks.max(initial=0)
-            )
+            row_bytes = leaf.layout.row_bytes(asked.columns)
+            usual = max(stored.rows_per_part(row_bytes, asked.part_size), blocks.max(initial=0))
             if sum(rows) > blocks.sum() or max(rows, default=0) > _LARGEST_PART * usual:
                 return False
     return True

@@ -177,7 +177,7 @@ class Rekeyed(Derived, Outlined):
             tuple((place.position, test) for place, test in tests if place.is_axis),
             tuple((place.position, test) for place, test in tests if not place.is_axis),
             whole,
-            request.merge_blocks,
+            request.part_size,
         )
 
     def transform(self, request: Request) -> BlockFunction:

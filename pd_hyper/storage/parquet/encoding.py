@@ -55,7 +55,7 @@ class Encoded:
 
     def __init__(self, batch: Batch, columns: Columns) -> None:
         self.offsets, self._rank, self._axes = batch.offsets, batch.block.rank, columns.axes
-        arrays = [_for_writer(batch.field(*each)) for each in enumerate(columns.codecs)]
+        arrays = [_for_writer(batch.field(*each, 0)) for each in enumerate(columns.codecs)]
         pairs = zip(columns.schema, arrays, strict=True)
         schema = pa.schema([field.with_type(array.type) for field, array in pairs])
         self._arrays, self.table = arrays, pa.Table.from_arrays(arrays, schema=schema)

@@ -100,7 +100,9 @@ def test_merging_is_linear(monkeypatch):
 def test_a_store_is_reduced_in_little_memory(on, monkeypatch, by):
     if not on.is_stored:
         pytest.skip("the rows are in memory")
-    monkeypatch.setattr(stored, "PART_BYTES", 1 << 18)
+    monkeypatch.setattr(stored, "PART_BYTES", (1 << 18) // stored.LARGE_PARTS)
+    # tracemalloc does not see Arrow's pool.
+    monkeypatch.setattr("pd_hyper.model.buffers._LARGE_BYTES", 1 << 62)
     frame = grid(2, 500, 1000)[["x"]]
     receiver = on(frame, 10_000)
 
