@@ -95,7 +95,7 @@ def shares(length: int, weight: float = 1) -> list[slice]:
     return [slice(length * i // count, length * (i + 1) // count) for i in range(count)]
 
 
-def in_stretches(work: Callable[[slice], object], rows: int, width: int) -> None:
+def in_stretches(work: Callable[[slice], object], rows: int, width: int, weight: float = 1) -> None:
     """Call ``work`` on all rows of ``width`` values, so few at a time that they stay in cache."""
     step = max(_STRETCH // max(width, 1), _FEWEST_ROWS)
 
@@ -103,4 +103,4 @@ def in_stretches(work: Callable[[slice], object], rows: int, width: int) -> None
         for start in range(share.start, share.stop, step):
             work(slice(start, min(start + step, share.stop)))
 
-    map_threads(work_through, shares(rows, width))
+    map_threads(work_through, shares(rows, width * weight))

@@ -1,6 +1,7 @@
 """A source as the blocks that users see: a store's own, or a frame in memory cut to their size."""
 
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -45,5 +46,5 @@ class _Rows:
         rows = np.sort(self._rows)
         return self._block.take(rows).ranked(rows)
 
-    def __reduce__(self) -> tuple[type[Held], tuple[Block]]:
-        return Held, (self(),)
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Held(self()).__reduce__()

@@ -1,5 +1,6 @@
 """A source as a Dask DataFrame."""
 
+import os
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -32,15 +33,25 @@ def to_dask(source: Source) -> Any:
     with dask.config.set({"dataframe.convert-string": False}):
         return dataframe.from_map(
             _partition,
-            list(scan.parts) or [empty],
+            list(map(_Unique, scan.parts or [empty])),
             meta=_flat(empty),
             label="pd_hyper",
             enforce_metadata=False,
         )
 
 
-def _partition(part: Callable[[], Block]) -> pd.DataFrame:
-    return run_on_worker(None, partial(_flat, part))
+class _Unique:
+    """Dask would otherwise name a part by a hash of its pickle, and so copy all of its rows."""
+
+    def __init__(self, part: Callable[[], Block]) -> None:
+        self.part, self._token = part, os.urandom(16).hex()
+
+    def __dask_tokenize__(self) -> str:
+        return self._token
+
+
+def _partition(unique: _Unique) -> pd.DataFrame:
+    return run_on_worker(None, partial(_flat, unique.part))
 
 
 def _flat(part: Callable[[], Block]) -> pd.DataFrame:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from pd_hyper import threads
 from pd_hyper.model import rows as row_sets
 from pd_hyper.model.filters import Points
 from pd_hyper.model.keys import Axes, Keys
@@ -126,8 +127,25 @@ class _Directory:
 
     def find(self, codes: Sequence[Ints], rows: int) -> Ints:
         ids = self._ids(codes, rows)[0]
-        places = ids if self._known is None else places_in(self._known, ids)
+        places = ids if self._known is None else _places_of(ids, self._known)
         return row_sets.take(self._rows, places)  # type: ignore[no-any-return]
+
+
+def _places_of(ids: Ints, known: pd.Index) -> Ints:
+    """Where each id is among the sorted ``known``, or -1. Sorted ids need no hash table."""
+    if not len(known) or (ids[1:] < ids[:-1]).any():
+        return places_in(known, ids)
+    among, places = known.to_numpy(), np.empty(len(ids), np.intp)
+
+    def search(share: slice) -> None:
+        wanted = ids[share]
+        first, last = among.searchsorted(wanted[[0, -1]])
+        found = among[first:last].searchsorted(wanted) + first
+        places[share] = np.where(among.take(found, mode="clip") == wanted, found, -1)
+
+    # Short stretches search short ranges.
+    threads.in_stretches(search, len(ids), width=32)
+    return places
 
 
 def translate(labels: pd.Index, into: pd.Index) -> Ints | None:

@@ -20,11 +20,17 @@ def public_names(names: Sequence[Hashable]) -> Names:
 
 def find_axis(names: Names, name: Hashable, others: Sequence[Hashable] = ()) -> int:
     """The position of the axis ``name``. A message also offers ``others``."""
-    if None in names:
-        names = public_names(names)
     if not pd.api.types.is_hashable(name):
-        raise ArgumentError(f"Expected the name of one axis, such as {names[0]!r}, not {name!r}.")
-    count = names.count(name)
+        first = public_names(names)[0]
+        raise ArgumentError(f"Expected the name of one axis, such as {first!r}, not {name!r}.")
+    try:
+        names = public_names(names) if None in names else names
+        count = names.count(name)
+    except TypeError:
+        raise ArgumentError(
+            f"Cannot look for {name!r} among the axes {listing(names)}: pd.NA is no name, since "
+            "it equals nothing. Rename such a level with rename_axis."
+        ) from None
     if count == 1:
         return names.index(name)
     if count:

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from pd_hyper.errors import ArgumentError, SchemaError, StoreNotFoundError, WriteError
@@ -207,7 +208,12 @@ def _fields(given: Any, role: str, valid: tuple[str, ...]) -> tuple[Field, ...]:
         if not pd.api.types.is_hashable(name) or name in seen:
             raise SchemaError(f"Each {role} of a schema needs a name of its own, unlike {name!r}.")
         seen.add(name)
-    return tuple(Field(name, **_options(name, spec, role, valid)) for name, spec in pairs)
+    return tuple([_field(name, spec, role, valid) for name, spec in pairs])
+
+
+def _field(name: Hashable, spec: Any, role: str, valid: tuple[str, ...]) -> Field:
+    options = _options(name, spec, role, valid)
+    return spec if isinstance(spec, Field) and spec.name is name else Field(name, **options)
 
 
 def _options(name: Hashable, spec: Any, role: str, valid: tuple[str, ...]) -> Mapping[str, Any]:
@@ -230,7 +236,8 @@ def _dtype(name: Hashable, dtype: Any) -> Any:
     try:
         # A Series turns NumPy's own kinds, such as fixed-width text, into those that pandas holds.
         found = pd.api.types.pandas_dtype(dtype)
-        return found if isinstance(found, pd.CategoricalDtype) else pd.Series(dtype=found).dtype
+        is_held = not isinstance(found, np.dtype) or found.kind in "biuf"
+        return found if is_held else pd.Series(dtype=found).dtype
     except (TypeError, ValueError, NotImplementedError) as error:
         raise SchemaError(
             f"{dtype!r}, given for {name!r}, is not a pandas dtype ({error}). Use one such as "

@@ -197,7 +197,8 @@ def _require_tuple_labels(selector: tuple[Any, ...], target: Target) -> None:
 def _passing(function: Callable[[pd.Index], Any], target: Target) -> Filter:
     found = target.occurring()
     answer = function(found.with_missing().rename(target.name).copy(deep=True))
-    mask = pd.array(answer) if pd.api.types.is_list_like(answer) else None
+    is_flat = pd.api.types.is_list_like(answer) and getattr(answer, "ndim", 1) == 1
+    mask = pd.array(answer) if is_flat else None
     if mask is None or len(mask) != found.size or (len(mask) and mask.dtype.kind != "b"):
         raise ArgumentError(
             f"The function that selects on {target.name!r} gets an Index of its {found.size:,} "

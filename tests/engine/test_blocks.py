@@ -1,4 +1,5 @@
 import operator
+import pickle
 
 import numpy as np
 import pandas as pd
@@ -7,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import pd_hyper as ph
+from pd_hyper.engine.blocks import scan_blocks
 from pd_hyper.model import cutting
 from tests.compute.reduce.oracle import grid
 from tests.fake_store import fake_store
@@ -143,3 +145,13 @@ def test_to_dask(on):
     assert on(frame.n).to_dask().n.sum().compute() == frame.n.sum()
     with pytest.raises(ph.SchemaError, match="'a' would occur twice"):
         on(frame.assign(a=1)).to_dask()
+
+
+def test_a_part_is_sent_away_without_the_labels_of_other_parts():
+    times = np.arange(12_000)
+    index = pd.MultiIndex.from_arrays([times // 1000, times], names=["sensor", "time"])
+    series = pd.Series(1.0, index)
+    part = scan_blocks(series.hyper._source, None).parts[1]
+    packed = pickle.dumps(part)
+    assert len(packed) < times.nbytes / 10
+    assert_same(pickle.loads(packed)().to_pandas(), part().to_pandas())

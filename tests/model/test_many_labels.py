@@ -81,3 +81,16 @@ def test_lookup_equals_a_dictionary(mine, theirs, axes, table_rows):
     for part in (rows, rows[::-1][:20]):  # the second meets the directory that the first left
         found = lookup(keys(part, mine), every, table_keys, every)
         assert found.tolist() == [places.get(tuple(key), -1) for key in part.tolist()]
+
+
+@pytest.mark.parametrize("is_sorted", [True, False])
+@pytest.mark.parametrize("axes", [["time"], ["sensor", "time"]])
+@pytest.mark.parametrize("kept", [slice(None), slice(500, 9000), slice(0, None, 3)])
+@pytest.mark.parametrize("asked", [slice(None), slice(400, 700), slice(600, 20_000, 2)])
+def test_lookup_among_labels_that_all_differ(is_sorted, axes, kept, asked):
+    times = np.arange(20_000) * 3
+    rows = pd.DataFrame({"sensor": times // 300, "time": times}).set_index(axes).index
+    table, mine = rows[kept], rows[asked][:: 1 if is_sorted else -1]
+    every = tuple(range(len(axes)))
+    found = lookup(Keys.of(mine), every, Keys.of(table), every)
+    np.testing.assert_array_equal(found, table.get_indexer(mine))

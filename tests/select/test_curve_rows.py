@@ -97,3 +97,10 @@ def test_filter_explains_a_wrong_mask(on):
         on(TINY).filter(TINY.voltage)
     with pytest.raises(ph.UnknownAxisError, match="'cell'"):
         on(TINY).filter(pd.Series([True], pd.Index([1], name="cell")))
+
+
+@pytest.mark.parametrize("truth", [[True, False], [False, True]])
+def test_any_of_the_doubles_that_meet_on_a_float32_label_picks_it(on, truth):
+    frame = pd.Series([1, 2], pd.Index([0.1, 0.5], "float32", name="x"))
+    mask = pd.Series(truth, pd.Index([0.1, 0.1 + 1e-12], name="x"))
+    assert_same(on(frame).filter(mask), frame.iloc[:1])

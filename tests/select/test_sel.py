@@ -327,3 +327,11 @@ def test_an_order_lists_every_label_once(on):
         plain(on(RATES).set_order(k=["0.5C", "1C"]))
     with pytest.raises(ValueError, match="once"):
         on(RATES).set_order(k=["1C", "1C"])
+
+
+def test_what_cannot_name_or_select_is_explained(on):
+    frame = ph.datasets.battery(cycles=2, samples=2)
+    with pytest.raises(ph.ArgumentError, match="is no name"):
+        on(frame).sel({pd.NA: 1})
+    with pytest.raises(ph.ArgumentError, match="one boolean for each"):
+        plain(on(frame).sel(cycle=lambda labels: pd.DataFrame({"late": labels > 1})))

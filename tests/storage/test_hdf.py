@@ -234,3 +234,9 @@ def test_many_threads_read_at_once(path):
     with ThreadPoolExecutor(4) as pool:
         for result in pool.map(lambda _: ph.open(path).to_pandas(), range(12)):
             assert_same(result, DATA)
+
+
+def test_a_path_that_hdf5_cannot_spell_is_refused_and_leaves_nothing(tmp_path):
+    with pytest.raises(ph.ArgumentError, match="UTF-8"):
+        pd.Series([1.0]).hyper.to_hdf(tmp_path / "\udcff.h5", "data")
+    assert not list(tmp_path.iterdir())

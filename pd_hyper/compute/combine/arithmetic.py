@@ -17,7 +17,7 @@ from pd_hyper.compute.combine.columnwise import (
     is_series,
     with_columns,
 )
-from pd_hyper.compute.combine.elementwise import BOOLEANS, DOUBLES, NUMBERS, Elementwise
+from pd_hyper.compute.combine.elementwise import BOOLEANS, DOUBLES, LIGHT, NUMBERS, Elementwise
 from pd_hyper.compute.combine.operands import for_columns
 from pd_hyper.compute.combine.spreading import Purpose
 from pd_hyper.engine.memory import MemorySource
@@ -127,7 +127,8 @@ class Calculation(NamedTuple):
         if constants and (operator.takes == BOOLEANS or {*map(type, constants)} - {int, float}):
             return None
         takes_nullable = operator in _MISSING_STAYS and all(each == each for each in constants)
-        return Elementwise(self.with_numpy, [operator.takes] * 2, True, takes_nullable)
+        weight = 1 if operator.is_ufunc or operator.takes == DOUBLES or operator is DIV else LIGHT
+        return Elementwise(self.with_numpy, [operator.takes] * 2, True, takes_nullable, weight)
 
     def varies(self, *dtypes: Any) -> bool:
         if self.operator in _COMPARISONS:

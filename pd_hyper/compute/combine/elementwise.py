@@ -16,6 +16,8 @@ from pd_hyper.model.internals import MASKED, Array, Pandas, column_arrays, maske
 # Sets of dtypes, by NumPy's letter for each.
 BOOLEANS, DOUBLES, FLOATS = "?", "d", "fd"
 NUMBERS = np.typecodes["AllInteger"] + np.typecodes["Float"]
+# The weight of a function that runs many values to an instruction, as a sum does.
+LIGHT = 1 / 8
 
 
 class Elementwise(NamedTuple):
@@ -30,6 +32,8 @@ class Elementwise(NamedTuple):
     joins_names: bool = False
     # Whether it also takes nullable numbers, of which the result lacks what any operand lacks.
     takes_nullable: bool = False
+    # The work for each value: see ``threads.shares``.
+    weight: float = 1
 
     def __call__(self, blocks: Sequence[Block]) -> Pandas | None:
         held = [block.table if isinstance(block, Broadcast) else block.values for block in blocks]
@@ -58,7 +62,7 @@ class Elementwise(NamedTuple):
         if isinstance(arrays[0], np.ndarray):
             return self._evaluate(blocks, arrays)
         values, masks = zip(*map(masked_parts, arrays), strict=True)
-        missing = Elementwise(_either, ())._evaluate(blocks, masks)
+        missing = Elementwise(_either, (), weight=0)._evaluate(blocks, masks)
         return internals.masked_result(arrays[0], self._evaluate(blocks, values), missing)
 
     def _evaluate(self, blocks: Sequence[Block], arrays: Sequence[Array]) -> Array:
@@ -78,7 +82,8 @@ class Elementwise(NamedTuple):
         if length * width < threads.ROWS_PER_THREAD:
             return evaluate(slice(0, length))
         result = new_array((*lines, length), evaluate(slice(0, 1)).dtype)
-        threads.in_stretches(lambda rows: evaluate(rows, result[..., rows]), length, width)
+        weight = self.weight + sum([isinstance(block, Broadcast) for block in blocks])
+        threads.in_stretches(lambda rows: evaluate(rows, result[..., rows]), length, width, weight)
         return result
 
 

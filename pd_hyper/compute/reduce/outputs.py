@@ -9,7 +9,7 @@ import pandas as pd
 from pd_hyper.compute.reduce.plan import Output
 from pd_hyper.compute.reduce.statistic import UNITLESS, Statistic
 from pd_hyper.errors import ArgumentError
-from pd_hyper.model.internals import Pandas
+from pd_hyper.model.internals import Pandas, row_of
 from pd_hyper.model.labels import object_index
 from pd_hyper.model.layout import Layout
 from pd_hyper.model.names import find_columns, listing
@@ -36,7 +36,9 @@ class Outputs(NamedTuple):
         if self.is_stacked:
             return self._table(result)
         options = dict(self.wanted[0][0].options) if self.wanted else {}
-        return result.iloc[0].rename(options.get("q"))
+        row = row_of(result, 0, options.get("q")) if self.wanted else result.iloc[0].rename(None)
+        row.attrs = result.attrs
+        return row
 
     def _table(self, result: pd.DataFrame) -> pd.DataFrame:
         """A row for each statistic, and a column for each of the input's."""

@@ -33,7 +33,10 @@ def hdf_target(file: Any, key: Any) -> Target:
     place = folder_at(file)
     if not isinstance(place, LocalFolder):
         raise ArgumentError(f"HDF5 needs a local file, not {file}. Use to_parquet for a URL.")
-    return PathTarget(Path(os.path.realpath(place.root)), key_path(key))
+    path = os.path.realpath(place.root)
+    if path.encode(errors="replace").decode() != path:
+        raise ArgumentError(f"HDF5 needs a path that is valid UTF-8, unlike {path!a}.")
+    return PathTarget(Path(path), key_path(key))
 
 
 class _HdfTarget(Target):

@@ -98,6 +98,17 @@ def test_methods(call, dtypes):
     assert_identical(call(data.hyper.to_hyperframe()), call(data))
 
 
+@pytest.mark.parametrize("dtype", ["float64", "float32"])
+def test_methods_with_a_table(dtype):
+    data, other = frame(LEFT, "float64", dtype), frame(RIGHT, "float64", dtype)
+    hf, table = data.hyper.to_hyperframe(), other.iloc[: len(ODD)].droplevel("a")
+    assert_identical(hf.fillna(table), data.fillna(other))
+    assert_identical(hf.x.fillna(table.y), data.x.fillna(other.y))
+    assert_identical(hf.where(hf > 0, table), data.where(data > 0, other))
+    assert_identical(hf.clip(table), data.clip(other))
+    assert_identical(hf.clip(upper=table), data.clip(upper=other))
+
+
 def test_columns_that_pandas_holds_out_of_order():
     data = frame(LEFT, "float64", "float64").assign(y=RIGHT).copy()[["y", "x"]]
     assert_same(data.hyper.mul(2), data * 2)

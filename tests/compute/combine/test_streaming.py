@@ -19,7 +19,7 @@ BLOCKS = 40
 
 @pytest.fixture(autouse=True)
 def _one_block_in_a_part(monkeypatch):
-    monkeypatch.setattr(stored, "PART_BYTES", 64)
+    monkeypatch.setattr(stored, "PART_BYTES", 64 // stored.LARGE_PARTS)
 
 
 @pytest.fixture
@@ -185,3 +185,12 @@ def test_a_process_pool_gives_the_same(df, tmp_path):
     with ProcessPoolExecutor(1, spawn) as pool, ph.options(executor=pool):
         result = call(stored_rows)
     assert_same(result, call(df.hyper.to_hyperframe()), rtol=1e-9)
+
+
+@pytest.mark.parametrize("limit", [None, 100_000])
+@pytest.mark.parametrize("rows", [slice(None), slice(None, None, -1)])
+def test_a_store_beside_a_frame_as_large_is_cut_only_to_fit(df, hf, limit, rows):
+    with ph.options(memory_limit=limit):
+        parts = (hf + df.iloc[rows])._source.scan(EVERYTHING).parts
+    assert (len(parts) == 1) == (limit is None)
+    assert_same(pd.concat([part().to_pandas() for part in parts]), df + df)
