@@ -2,7 +2,7 @@
 
 import statistics
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from itertools import product
 from typing import Any
@@ -16,6 +16,7 @@ _OURS = "pd_hyper"
 _TURNS, _SECONDS_PER_TURN, _MOST_CALLS_PER_TURN = 5, 0.08, 60
 # A side that takes this many times the best one's time sits out its later turns.
 _FAR_BEHIND = 5
+_SLOW_SECONDS = 0.3
 
 
 def digest(column: Any = None) -> Callable[[Any], Any]:
@@ -108,10 +109,12 @@ def measure(
     reset: Call | None = None,
     seconds: float = _SECONDS_PER_TURN,
     turns: int = _TURNS,
+    cold: Collection[str] = (),
 ) -> dict[str, tuple[Timing, Any]]:
     """For each side, the first call and the median of the later ones, and the answer.
 
-    The sides take turns, so that all meet the same load on the machine.
+    The sides take turns, so that all meet the same load on the machine. A ``cold`` side keeps
+    nothing from call to call, so one slow call of it is enough.
     """
 
     def once(call: Call) -> tuple[float, Any]:
@@ -129,6 +132,9 @@ def measure(
     best = min(first for first, _ in firsts.values())
     times: dict[str, list[float]] = {name: [] for name in calls}
     for _, (name, call) in product(range(turns), calls.items()):
+        if name in cold and firsts[name][0] > _SLOW_SECONDS:
+            times[name] = [firsts[name][0]]
+            continue
         if times[name] and min(times[name]) > max(_FAR_BEHIND * best, seconds):
             continue
         deadline = time.perf_counter() + seconds

@@ -33,7 +33,8 @@ def _ratios(results: pd.DataFrame, worst: int) -> None:
 def _growth(results: pd.DataFrame, worst: int) -> None:
     low, high = results["scale"].min(), results["scale"].max()
     small, large = (results[results["scale"] == it].set_index(_RACE) for it in (low, high))
-    table = large[["rows", "ms", "peak_mb"]].assign(x_time=large["ms"] / small["ms"]).reset_index()
+    table = large[["rows", "ms", "system_ms", "peak_mb"]].assign(x_time=large["ms"] / small["ms"])
+    table = table.reset_index()
     by_shape = table.pivot_table("x_time", "shape", "interface", _geometric_mean, sort=False)
     _show(f"Geometric mean of the time at {high / low:g} times the size", by_shape.round(1))
     for column, title in (("x_time", "The steepest growth"), ("peak_mb", "The most memory")):

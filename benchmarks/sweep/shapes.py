@@ -40,7 +40,7 @@ class Shape:
 
     @cached_property
     def is_unique(self) -> bool:
-        return not self.frame.index.to_frame(index=False).duplicated().any()
+        return not self.frame.index.duplicated().any()
 
     @cached_property
     def curves_are_sorted(self) -> bool:
@@ -49,6 +49,16 @@ class Shape:
     @cached_property
     def cells(self) -> float:
         return float(np.prod([float(len(level)) for level in self.frame.index.levels]))
+
+    @cached_property
+    def is_full_grid(self) -> bool:
+        """And of a few plain floats, which makes it a fair race for xarray."""
+        is_plain = (self.frame.dtypes == "float64").all() and self.frame.shape[1] < 100
+        return is_plain and self.cells == len(self.frame)
+
+    @cached_property
+    def has_missing_labels(self) -> bool:
+        return any(codes.min() < 0 for codes in self.frame.index.codes)
 
     @cached_property
     def curves(self) -> int:

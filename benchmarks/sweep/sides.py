@@ -1,33 +1,33 @@
 """One shape's data in each tool's own form, in memory and on disk, and the calls that use it."""
 
 import shutil
-import subprocess
-import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property, partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 import duckdb
-import numpy as np
 import pandas as pd
 import polars as pl
-import xarray as xr
 
 import pd_hyper as ph
 from benchmarks.harness import Call
+from benchmarks.sweep.heat import Heat
+from benchmarks.sweep.jobs import FAMILIES
 from benchmarks.sweep.jobs.job import Job
 from benchmarks.sweep.shapes import Shape
-from pd_hyper.commit import sync
 
+STORES = ("Parquet", "HDF5")
 # "new frame" is the accessor on an index that it has not seen, and so has no tree or order for.
-PLACES = {"memory": ("accessor", "hyperframe"), "new": ("new frame",), "disk": ("Parquet", "HDF5")}
-COMMAND_LINE = "command"
+PLACES = {"memory": ("accessor", "hyperframe"), "new": ("new frame",), "disk": STORES}
+_ACCESSORS = ("accessor", "new frame")
 
 
 class Sides:
     def __init__(self, shape: Shape, folder: Path) -> None:
         self.shape, self.folder = shape, folder
+        self.scratch, self.other_scratch = folder / "scratch", folder / "other"
         self._columns: dict[str, Any] = {
             "everything": list(shape.frame.columns),
             "numbers": shape.numbers,
@@ -47,29 +47,30 @@ class Sides:
 
     @cached_property
     def cube(self) -> Any:
-        """Only a full grid of plain floats is a fair race for xarray."""
-        frame = self.shape.frame
-        fits = self.shape.cells == len(frame) and (frame.dtypes == "float64").all()
-        return frame.to_xarray() if fits and frame.shape[1] < 100 else None
+        return self.shape.frame.to_xarray() if self.shape.is_full_grid else None
 
     @cached_property
     def files(self) -> dict[str, Path]:
         files = {name: self.folder / name for name in ("pandas", "Polars")}
-        self._save_with_pandas(files["pandas"])
+        self.save_with_pandas(self.shape.frame, files["pandas"])
         self.table.write_parquet(files["Polars"], partition_by=self.shape.partition_by)
         return files
 
-    def _save_with_pandas(self, path: Path) -> None:
+    def save_with_pandas(self, frame: pd.DataFrame, path: Path) -> None:
         by = self.shape.partition_by
         limits = {"max_partitions": 10**5, "max_open_files": 512} if by else {}
-        self.shape.frame.to_parquet(path, partition_cols=by, **limits)
+        frame.to_parquet(path, partition_cols=by, **limits)
 
     @cached_property
     def stores(self) -> dict[str, Path]:
-        stores = {name: self.folder / name for name in PLACES["disk"]}
-        self.shape.frame.hyper.to_parquet(stores["Parquet"], partition_by=self.shape.partition_by)
-        self.shape.frame.hyper.to_hdf(stores["HDF5"], "data")
-        return stores
+        return {name: self.save(self.shape.frame, name, self.folder / name) for name in STORES}
+
+    def save(self, frame: pd.DataFrame, interface: str, path: Path, **options: Any) -> Path:
+        if interface == "HDF5":
+            frame.hyper.to_hdf(path, "data", **options)
+        else:
+            frame.hyper.to_parquet(path, partition_by=self.shape.partition_by, **options)
+        return path
 
     def renew(self, job: Job) -> None:
         """Make the frame that the next call in the place "new" gets."""
@@ -78,18 +79,21 @@ class Sides:
         new = pd.MultiIndex(levels, index.codes, names=index.names, verify_integrity=False)
         self._new = self.shape.frame[self._columns[job.takes]].set_axis(new)
 
-    def ours(self, job: Job, interface: str) -> Call:
-        columns = self._columns[job.takes]
-        if interface == "accessor":
-            data = self.shape.frame[columns]
-            return lambda: _finished(job.ours(data.hyper))
+    def receiver(self, interface: str, takes: str) -> Call:
+        """What gives the verbs, on the clock."""
+        columns = self._columns[takes]
         if interface == "new frame":
-            return lambda: _finished(job.ours(self._new.hyper))
-        if interface == "hyperframe":
-            hyperframe = self.shape.frame[columns].hyper.to_hyperframe()
-            return lambda: _finished(job.ours(hyperframe))
-        path = self.stores[interface]
-        return lambda: _finished(job.ours(ph.open(path)[columns]))
+            return lambda: self._new.hyper
+        if interface in STORES:
+            path = self.stores[interface]
+            return lambda: ph.open(path)[columns]
+        data = self.shape.frame[columns]
+        hyperframe = data.hyper.to_hyperframe()
+        return lambda: data.hyper if interface == "accessor" else hyperframe
+
+    def ours(self, job: Job, interface: str) -> Call:
+        verbs = self.receiver(interface, job.takes)
+        return lambda: _finished(job.ours(verbs()))
 
     def peers(self, job: Job, place: str) -> dict[str, Call]:
         columns = ["x"] if job.takes == "x" else self._columns[job.takes]
@@ -117,71 +121,23 @@ class Sides:
             calls["xarray"] = lambda: job.xarray(self.cube)
         return calls
 
-    def commands(self) -> dict[str, Call]:
-        """Whole processes that print the rows with one label as CSV."""
-        outer, (label,) = self.shape.outer, self.shape.labels(self.shape.outer, 0.5)
-        scripts = {
-            "pandas": f"import pandas as pd; pd.read_parquet({str(self.files['pandas'])!r})"
-            f".xs({label!r}, level={outer!r}).to_csv(sys.stdout)",
-            "Polars": f"import polars as pl; pl.scan_parquet({str(self.files['Polars'])!r})"
-            f".filter({outer}={label!r}).sink_csv(sys.stdout.buffer)",
-        }
-        commands = {name: ["-c", f"import sys; {script}"] for name, script in scripts.items()}
-        commands["pd_hyper"] = [
-            "-m",
-            "pd_hyper",
-            "select",
-            self.stores["Parquet"],
-            f"{outer}={label}",
-        ]
-        return {
-            name: partial(subprocess.check_output, [sys.executable, *command])
-            for name, command in commands.items()
-        }
-
-    def round_trips(self) -> dict[str, dict[str, Call]]:
-        """For each format, each tool's way to save the frame, sync it and load it again."""
-        frame, by, path = self.shape.frame, self.shape.partition_by, self.folder / "saved"
-
-        def trip(save: Call, load: Call, syncs: bool = False) -> Call:
-            def call() -> Any:
-                save()
-                if not syncs:
-                    for each in [*path.rglob("*"), path, path.parent]:
-                        sync(each)
-                return load()
-
-            return call
-
-        def load() -> Any:
-            return ph.open(path).to_pandas()
-
-        parquet = {
-            "pd_hyper": trip(
-                lambda: frame.hyper.to_parquet(path, partition_by=by), load, syncs=True
-            ),
-            "pandas": trip(lambda: self._save_with_pandas(path), lambda: pd.read_parquet(path)),
-            "Polars": trip(
-                lambda: self.table.write_parquet(path, partition_by=by),
-                lambda: pl.read_parquet(path),
-            ),
-        }
-        if self.cube is not None and not by:
-            parquet["Zarr"] = trip(
-                lambda: self.cube.to_zarr(path, consolidated=False),
-                lambda: xr.load_dataset(path, engine="zarr", consolidated=False),
-            )
-        hdf = {"pd_hyper": trip(lambda: frame.hyper.to_hdf(path, "data"), load, syncs=True)}
-        if all(isinstance(dtype, np.dtype) for dtype in frame.dtypes):  # pandas stores no others
-            hdf["pandas"] = trip(
-                lambda: frame.to_hdf(path, key="data", complib="blosc", complevel=4),
-                lambda: pd.read_hdf(path),
-            )
-        return {"Parquet": parquet, "HDF5": hdf}
+    def heats(self) -> Iterator[Heat]:
+        for family, jobs in FAMILIES.items():
+            for job, (place, interfaces) in product(jobs(self.shape), PLACES.items()):
+                yield Heat(
+                    family,
+                    job.name,
+                    tuple(it for it in interfaces if job.on_accessor or it not in _ACCESSORS),
+                    partial(self.ours, job),
+                    partial(self.peers, job, place),
+                    job.answer,
+                    partial(self.renew, job) if place == "new" else None,
+                    warms_up=place == "memory",
+                )
 
     def clear(self) -> None:
-        path = self.folder / "saved"
-        shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+        for path in (self.scratch, self.other_scratch):
+            shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
 
 
 def _finished(result: Any) -> Any:

@@ -1,6 +1,14 @@
 """Each verb beside the way that each peer does the same job."""
 
-from benchmarks.sweep.jobs import broadcasts, curves, reductions, reshapes, selections, values
+from benchmarks.sweep.jobs import (
+    broadcasts,
+    curves,
+    facts,
+    reductions,
+    reshapes,
+    selections,
+    values,
+)
 
 FAMILIES = {
     "select": selections.jobs,
@@ -9,4 +17,5 @@ FAMILIES = {
     "broadcast": broadcasts.jobs,
     "reshape": reshapes.jobs,
     "values": values.jobs,
+    "facts": facts.jobs,
 }

@@ -9,6 +9,9 @@ from benchmarks.harness import digest
 from benchmarks.sweep.jobs.job import Job, grouped
 from benchmarks.sweep.shapes import Shape
 
+_OPERATORS = ["add", "radd", "rsub", "mul", "rmul", "div", "truediv", "rdiv", "floordiv", "mod"]
+_OPERATORS += ["pow", "eq", "ne", "lt", "le", "gt", "ge"]
+
 
 def jobs(shape: Shape) -> Iterator[Job]:
     means = grouped(shape.frame[shape.numbers], shape.curve).mean()
@@ -30,10 +33,29 @@ def jobs(shape: Shape) -> Iterator[Job]:
             *shape.axes, *(pl.col(c) - pl.col(f"{c}_right") for c in shape.numbers)
         ),
     )
+    for verb in _OPERATORS:
+        yield Job(
+            f"{verb} a mean",
+            lambda h, verb=verb: getattr(h, verb)(means),
+            lambda df, verb=verb: getattr(df, verb)(aligned(df, means)),
+            answer=lambda result: digest("x")(result.x.astype(float).clip(-1e100, 1e100)),
+        )
     yield Job(
-        "div by a mean", lambda h: h.div(means), lambda df: df / aligned(df, means), answer=len
+        "assign a mean",
+        lambda h: h.assign(z=means.x),
+        lambda df: df.assign(z=aligned(df, means[["x"]]).x.array),
+        answer=digest("z"),
     )
-    yield Job("gt a mean", lambda h: h.gt(means), lambda df: df > aligned(df, means), answer=len)
+    yield Job(
+        "fillna with a mean",
+        lambda h: h.fillna(means.x),
+        lambda df: df.x.mask(df.x.isna(), aligned(df, means[["x"]]).x),
+        takes="x",
+        on_accessor=False,
+    )
+    if shape.is_unique:
+        half = shape.frame.x.iloc[::2]
+        yield Job("add half the rows", lambda h: h.add(half), lambda df: df.x + half, takes="x")
     other = shape.frame[shape.numbers]
     yield Job("add the same rows", lambda h: h.add(other), lambda df: df + other)
     extra = means[["x"]].rename(columns={"x": "x_right"})

@@ -14,22 +14,26 @@ from benchmarks.sweep.shapes import Shape
 
 def jobs(shape: Shape) -> Iterator[Job]:
     walk = shape.walk
-    in_polars: dict[str, Callable[[pl.Expr], pl.Expr] | None] = {
+    in_polars: dict[str, Callable[[pl.Expr], pl.Expr]] = {
         "diff": pl.Expr.diff,
         "shift": pl.Expr.shift,
-        "pct_change": None,
         "cumsum": pl.Expr.cum_sum,
         "cummax": pl.Expr.cum_max,
         "cummin": pl.Expr.cum_min,
         "ffill": pl.Expr.forward_fill,
         "bfill": pl.Expr.backward_fill,
     }
+    yield Job(
+        "pct_change",
+        lambda h: h.pct_change(walk),
+        lambda df: walked(shape, df).pct_change(fill_method=None),
+    )
     for verb, change in in_polars.items():
         yield Job(
             verb,
             lambda h, verb=verb: getattr(h, verb)(walk),
             lambda df, verb=verb: getattr(walked(shape, df), verb)(),
-            change and per_curve(shape, change),
+            per_curve(shape, change),
             xarray=(lambda cube, verb=verb: getattr(cube, verb)(walk))
             if verb in ("diff", "ffill", "bfill")
             else None,
@@ -46,13 +50,18 @@ def jobs(shape: Shape) -> Iterator[Job]:
     )
     # pandas loops over the groups in Python here, which takes minutes for a million of them.
     if shape.curves < 200_000:
-        for verb in ("sum", "std", "max", "median"):
+        for verb in ("sum", "std", "var", "min", "max", "median"):
             yield Job(
                 f"rolling {verb}",
                 lambda h, verb=verb: getattr(h.rolling({walk: 3}), verb)(),
                 lambda df, verb=verb: getattr(walked(shape, df).rolling(3), verb)(),
                 per_curve(shape, lambda it, verb=verb: getattr(it, f"rolling_{verb}")(3)),
             )
+        yield Job(
+            "rolling count",
+            lambda h: h.rolling({walk: 3}).count(),
+            lambda df: walked(shape, df).rolling(3).count(),
+        )
         yield Job(
             "rolling mean",
             lambda h: h.rolling({walk: 2}).mean(),

@@ -56,6 +56,7 @@ def jobs(shape: Shape) -> Iterator[Job]:
         return grouped(sums, curve).sum() / grouped(weights, curve).sum()
 
     yield Job("weighted mean", lambda h: h.mean(walk, weights="y"), weighted, answer=len)
+    yield Job("mean of everything", lambda h: h.mean(), lambda df: df.mean(), answer=digest())
     yield Job("prod", lambda h: h.prod(walk), lambda df: grouped(df, curve).prod(), answer=len)
     yield Job(
         "size",

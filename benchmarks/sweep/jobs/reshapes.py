@@ -59,6 +59,14 @@ def jobs(shape: Shape) -> Iterator[Job]:
         lambda t: t.unique(shape.axes, keep="first"),
     )
     other = shape.frame[shape.numbers]
+    schema = other.iloc[:0].reorder_levels(backwards).astype({"y": "float64"}).hyper.schema
+    for axis in shape.axes:
+        schema = schema.replace(axis, labels=None)
+    yield Job(
+        "conform",
+        lambda h: h.conform(schema),
+        lambda df: df.reorder_levels(backwards).astype({"y": "float64"}),
+    )
     yield Job("concat", lambda h: ph.concat([h, other]), lambda df: pd.concat([df, other]))
     if shape.is_unique and shape.cells < _SPARSEST_GRID * len(shape.frame):
         everything = digest()

@@ -59,6 +59,21 @@ def jobs(shape: Shape) -> Iterator[Job]:
             return df.iloc[gaps.groupby(codes).idxmin()]
 
         yield Job("sel near", lambda h: h.sel({walk: ph.near(high)}), nearest, takes="everything")
+    yield Job(
+        "sel exclude",
+        lambda h: h.sel({outer: ph.exclude(some)}),
+        lambda df: df[~df.index.isin(some, level=outer)],
+        takes="everything",
+    )
+    if isinstance(some[0], str):
+        pattern = f"*{some[0][-1]}"
+        yield Job(
+            "sel like",
+            lambda h: h.sel({outer: ph.like(pattern)}),
+            lambda df: df[df.index.get_level_values(outer).str.endswith(pattern[1:], na=False)],
+            lambda t: t.filter(pl.col(outer).str.ends_with(pattern[1:])),
+            takes="everything",
+        )
     (first,) = shape.labels(outer, 0)
     yield Job(
         "isel",

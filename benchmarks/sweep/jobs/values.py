@@ -34,6 +34,10 @@ def jobs(shape: Shape) -> Iterator[Job]:
         "round": lambda it: it.round(1),
         "abs": lambda it: it.abs(),
         "isna": lambda it: it.isna(),
+        "notna": lambda it: it.notna(),
+        "drop": lambda it: it.drop(columns="y"),
+        "to_frame and pipe": lambda it: it["x"].pipe(lambda column: column.to_frame()),
+        "between": lambda it: it["x"].between(90, 110),
         "isin": lambda it: it.isin([0, 1]),
         "a ufunc": np.tanh,
     }
