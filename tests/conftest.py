@@ -26,7 +26,7 @@ settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 @pytest.fixture(params=KINDS)
 def on(request, tmp_path, monkeypatch):
     """Runs a test on each receiver. Stores get tiny blocks, which stay separate parts."""
-    monkeypatch.setattr(stored, "PART_BYTES", 64 // stored.LARGE_PARTS)
+    monkeypatch.setattr(stored, "PART_BYTES", 20)
     return Receiver(request.param, tmp_path)
 
 

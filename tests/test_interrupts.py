@@ -28,7 +28,7 @@ class Interrupted(FakeStore):
 
 @pytest.fixture(params=[1, 2], ids=["one thread", "two threads"])
 def interrupt(request, monkeypatch):
-    monkeypatch.setattr(stored, "PART_BYTES", 64)
+    monkeypatch.setattr(stored, "PART_BYTES", 20)
     # A shell starts background jobs with this signal ignored.
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
 

@@ -21,7 +21,7 @@ from pd_hyper.model.layout import Layout
 from pd_hyper.model.lazy import lazy
 from pd_hyper.model.level import Level
 from pd_hyper.model.lookup import lookup, same_keys
-from pd_hyper.model.lossless import LossyCast, cast_exactly
+from pd_hyper.model.lossless import LossyCast, cast_exactly, same_dtype
 from pd_hyper.model.names import listing, public_names, show
 from pd_hyper.model.source import Request, Scan, Source
 
@@ -185,14 +185,15 @@ def _check_alike(result: Block, layout: Layout) -> None:
 def _conformed(result: Block, layout: Layout) -> Block:
     _check_alike(result, layout)
     try:
-        arrays = list(map(cast_exactly, result.arrays, layout.dtypes))
+        if not all(map(same_dtype, result.layout.dtypes, layout.dtypes)):
+            result = result.with_arrays(list(map(cast_exactly, result.arrays, layout.dtypes)))
         levels = list(map(_cast_level, result.keys.levels, layout.axis_dtypes))
     except LossyCast as error:
         raise SchemaError(
             f"The function of map_blocks gave other dtypes in {_describe(result)} than for the "
             f"first block, and {error}. Fix its dtypes with astype inside the function."
         ) from error
-    values = result.with_arrays(arrays).values
+    values = result.values
     if layout.is_series:
         values.name = layout.columns[0]
     return Block(

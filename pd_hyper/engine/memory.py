@@ -3,13 +3,10 @@
 from typing import Any
 
 from pd_hyper.model.block import Block
-from pd_hyper.model.keys import Keys
 from pd_hyper.model.labels import LabelSet
 from pd_hyper.model.layout import Layout
 from pd_hyper.model.names import Names
 from pd_hyper.model.source import Request, Scan, Source
-
-_FEW_LABELS = 10_000
 
 
 class MemorySource(Source):
@@ -50,9 +47,4 @@ class Held:
         return self.block
 
     def __reduce__(self) -> tuple[Any, ...]:
-        # Otherwise each slice of a frame with a label for every row would take them all along.
-        keys, most = self.block.keys, max(len(self.block), _FEW_LABELS)
-        if keys.nested:
-            levels = [it.trimmed() if len(it.labels) > most else it for it in keys.levels]
-            keys = Keys(levels, nested=True)
-        return Held, (self.block.with_keys(keys),)
+        return Held, (self.block.lightened(),)

@@ -103,7 +103,7 @@ def _scan(side: Side, target_rows: int) -> Scan:
     block = source.block.narrowed(request.columns)
     block = block.ranked(np.arange(len(block))).sorted(axes)
     cuts = cut_offsets(block.keys, axes, target_rows).tolist()
-    parts = [block.take(rows) for rows in map(slice, cuts, cuts[1:])]
+    parts = [block.take(rows).lightened() for rows in map(slice, cuts, cuts[1:])]
     return Scan(list(map(Held, parts)), list(map(len, parts)), counted=True)
 
 

@@ -2,11 +2,13 @@
 
 from collections.abc import Hashable, Sequence
 from copy import deepcopy
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
+from pd_hyper import threads
 from pd_hyper.errors import DuplicateKeyError
 from pd_hyper.model import internals
 from pd_hyper.model import rows as row_sets
@@ -168,15 +170,25 @@ class Block:
         is_view = isinstance(rows, slice)
         if is_view and size == len(keys):
             return Block(keys, names, self.values, self.attrs, rank)
-        values = internals.rebuilt(
-            self.values,
-            internals.range_index(size),
-            lambda array: row_sets.take(array, rows),
-            is_view=is_view,
-        )
         if rank is not None:
             rank = rank.take(rows) if isinstance(rank, Keys) else row_sets.take(rank, rows)
-        return Block(keys.take(rows), names, values, self.attrs, rank)
+        index = internals.range_index(size)
+        if is_view or not row_sets.is_shared_by_array(size, len(self.columns), len(keys.levels)):
+            change = partial(row_sets.take, rows=rows)
+            values = internals.rebuilt(self.values, index, change, is_view=is_view)
+            return Block(keys.take(rows), names, values, self.attrs, rank)
+        takes: list[Any] = [partial(row_sets.take, it) for it in internals.held_arrays(self.values)]
+        takes += [level.take for level in keys.levels]
+        taken = iter(threads.map_threads(lambda take: take(rows), takes))
+        values = internals.rebuilt(self.values, index, lambda _: next(taken), is_view=False)
+        return Block(Keys(list(taken), nested=keys.nested), names, values, self.attrs, rank)
+
+    def lightened(self) -> "Block":
+        """For one of many parts, each of which would otherwise carry the labels of all."""
+        if not self.keys.nested:
+            return self
+        levels = [level.trimmed() if level.is_sparse else level for level in self.keys.levels]
+        return self.with_keys(Keys(levels, nested=True))
 
     def ranked(self, rank: Rank) -> "Block":
         return Block(self.keys, self.names, self.values, self.attrs, rank)

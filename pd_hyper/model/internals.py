@@ -128,6 +128,11 @@ def column_arrays(values: Pandas) -> list[Array]:
     return [values._values] if values.ndim == 1 else list(values._iter_column_arrays())
 
 
+def held_arrays(values: Pandas) -> list[Array]:
+    """The arrays that ``rebuilt`` changes, in its order. Never write to one."""
+    return [block.values for block in values._mgr.blocks]
+
+
 def writable_buffers(array: Array) -> list[Array]:
     """The NumPy arrays that an assignment to ``array`` would change."""
     held = [array, *(getattr(array, name, None) for name in ("_ndarray", "_data", "_mask"))]

@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from pd_hyper.errors import ArgumentError, ColumnTypeError
-from pd_hyper.model.internals import array_of, bare_index, concat_arrays
+from pd_hyper.model.internals import array_of, bare_index, concat_arrays, view_cache
 from pd_hyper.model.rows import Array, Ints, Mask, stable_order, take
 
 EXACT_IN_FLOAT = 2**53
@@ -274,10 +274,15 @@ class LabelSet(NamedTuple):
         return LabelSet(labels, any(each.has_missing for each in sets))
 
 
+def are_views(one: pd.Index, other: pd.Index) -> bool:
+    """Whether both are known to be the same values, without a look at them."""
+    return one is other or view_cache(one) is view_cache(other)
+
+
 def unite(parts: Sequence[pd.Index]) -> tuple[pd.Index, list[Ints | None]]:
     """The labels of all ``parts``, and each part's codes in them: ``None`` where they are equal."""
     first = parts[0]
-    if all(part is first or (part.dtype == first.dtype and part.equals(first)) for part in parts):
+    if all(are_views(it, first) or (it.dtype == first.dtype and it.equals(first)) for it in parts):
         return first, [None] * len(parts)
     distinct = {id(part): part for part in parts}
     joined = concat_indexes(list(distinct.values()))

@@ -119,8 +119,17 @@ class Level:
         codes = self.codes if new_codes is None else recode(self.codes, new_codes)
         return CodedLevel(labels, codes)
 
+    @property
+    def is_sparse(self) -> bool:
+        """Whether a pass over the labels costs more than one over the rows, as in a small part."""
+        return len(self.labels) > 8 * len(self) + _SAMPLE
+
     def trimmed(self) -> "Level":
         """Without the labels that no row has."""
+        if self.is_sparse:
+            used, codes = np.unique(self.codes, return_inverse=True)
+            labels, lacks = self.labels.take(used[used >= 0]), (used[:1] < 0).sum()
+            return CodedLevel(labels, (codes - lacks).astype(code_dtype(len(labels))))
         used = self.present[:-1]
         if used.all():
             return self

@@ -10,9 +10,9 @@ from pd_hyper import threads
 from pd_hyper.model import rows as row_sets
 from pd_hyper.model.filters import Points
 from pd_hyper.model.keys import Axes, Keys
-from pd_hyper.model.labels import places_in, recode
+from pd_hyper.model.labels import are_views, places_in, plain_numbers, recode
 from pd_hyper.model.level import CodedLevel, Level
-from pd_hyper.model.rows import Ints
+from pd_hyper.model.rows import Array, Ints
 from pd_hyper.model.scale import is_text
 
 # A table with a slot for every possible key beats hashing while it is this many times the rows.
@@ -127,30 +127,37 @@ class _Directory:
 
     def find(self, codes: Sequence[Ints], rows: int) -> Ints:
         ids = self._ids(codes, rows)[0]
-        places = ids if self._known is None else _places_of(ids, self._known)
+        if self._known is None:
+            places = ids
+        elif (ids[1:] >= ids[:-1]).all():
+            places = _sorted_places(ids, self._known.to_numpy())
+        else:
+            places = places_in(self._known, ids)
         return row_sets.take(self._rows, places)  # type: ignore[no-any-return]
 
 
-def _places_of(ids: Ints, known: pd.Index) -> Ints:
-    """Where each id is among the sorted ``known``, or -1. Sorted ids need no hash table."""
-    if not len(known) or (ids[1:] < ids[:-1]).any():
-        return places_in(known, ids)
-    among, places = known.to_numpy(), np.empty(len(ids), np.intp)
+def _sorted_places(wanted: Array, among: Array) -> Ints:
+    """Where each number is among the others, or -1. Both are sorted, so need no hash table."""
+    places, among = np.full(len(wanted), -1), np.ascontiguousarray(among, wanted.dtype)
 
-    def search(share: slice) -> None:
-        wanted = ids[share]
-        first, last = among.searchsorted(wanted[[0, -1]])
-        found = among[first:last].searchsorted(wanted) + first
-        places[share] = np.where(among.take(found, mode="clip") == wanted, found, -1)
+    def search(rows: slice) -> None:
+        some = wanted[rows]
+        first, last = among.searchsorted(some[[0, -1]])
+        if np.array_equal(among[first : last + 1], some):
+            places[rows] = np.arange(first, last + 1)
+        else:
+            found = among[first:last].searchsorted(some) + first
+            places[rows] = np.where(among.take(found, mode="clip") == some, found, -1)
 
-    # Short stretches search short ranges.
-    threads.in_stretches(search, len(ids), width=32)
+    if len(among):
+        # Short stretches search short ranges.
+        threads.in_stretches(search, len(wanted), width=32, weight=1 / 8)
     return places
 
 
 def translate(labels: pd.Index, into: pd.Index) -> Ints | None:
     """The code in ``into`` of each of ``labels``, or -1. ``None`` if the two are equal."""
-    if labels.is_(into):
+    if are_views(labels, into):
         return None
     alike = _alike(labels, into)
     if alike is None:
@@ -160,15 +167,12 @@ def translate(labels: pd.Index, into: pd.Index) -> Ints | None:
     mine, theirs = alike
     if mine.equals(theirs):
         return None
-    is_native = isinstance(into.dtype, np.dtype | pd.DatetimeTZDtype)
-    if not is_native or into.dtype.kind not in "iufmM" or not len(into):
+    # Categories are in an order of their own.
+    is_sorted = not any(isinstance(each.dtype, pd.CategoricalDtype) for each in (labels, into))
+    numbers = [plain_numbers(each) for each in alike if is_sorted]
+    if not numbers or numbers[0] is None or numbers[1] is None:
         return places_in(theirs, mine)
-    # Numbers are sorted, so they need no hash table. A part's labels are mostly a stretch of all.
-    first = int(into.searchsorted(mine[:1])[0]) if len(mine) else 0
-    if into[first : first + len(mine)].equals(mine):
-        return np.arange(first, first + len(mine))
-    places = into.searchsorted(mine).clip(max=len(into) - 1)
-    return np.where(into.take(places) == mine, places, -1)
+    return _sorted_places(*numbers)
 
 
 def _alike(one: pd.Index, other: pd.Index) -> tuple[pd.Index, pd.Index] | None:

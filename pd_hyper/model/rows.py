@@ -120,8 +120,12 @@ def where(passes: Callable[[slice], Mask], rows: Rows, weight: float = 1) -> Row
                 found += share.start + rows.start
                 return Ranges(found[::2], found[1::2])
         found = true_places(mask)
+        if isinstance(rows, Ranges):
+            found += share.start
+            counts = np.diff(found.searchsorted(rows.ends), prepend=0)
+            return found + (rows.stops - rows.ends).repeat(counts)  # type: ignore[no-any-return]
         if not isinstance(rows, slice):
-            return positions(rows)[share][found]
+            return rows[share][found]
         if share.start + rows.start:
             found += share.start + rows.start
         return found
@@ -136,6 +140,12 @@ def where(passes: Callable[[slice], Mask], rows: Rows, weight: float = 1) -> Row
 
 def of_mask(mask: Mask) -> Rows:
     return where(mask.__getitem__, slice(0, len(mask)))
+
+
+def is_shared_by_array(rows: int, columns: int, axes: int) -> bool:
+    """Whether a block's arrays are too short to share out one by one, yet worth it together."""
+    is_short = rows < 5 * threads.ROWS_PER_THREAD and columns <= _MANY_COLUMNS
+    return is_short and rows * (columns + axes) >= 2 * threads.ROWS_PER_THREAD
 
 
 def take(array: Array, rows: Rows) -> Array:
@@ -172,7 +182,7 @@ def take(array: Array, rows: Rows) -> Array:
     if width > _MANY_COLUMNS and array.flags.c_contiguous:
         threads.map_threads(copy_columns, threads.shares(width, len(wanted)))
     else:
-        threads.map_threads(copy_rows, threads.shares(len(wanted), 2 * width))
+        threads.map_threads(copy_rows, threads.shares(len(wanted), width))
     return taken
 
 

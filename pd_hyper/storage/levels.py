@@ -37,9 +37,6 @@ def encode_level(level: Level, codec: Codec, nested: bool, most_numbers: int = M
     # Objects that no row has may not fit the form that was chosen.
     if low >= 0 and high - low < len(codes) and labels.dtype != object:
         labels, codes = labels[low : high + 1], codes - low if low else codes
-    elif len(labels) > 8 * len(codes):
-        used, codes = np.unique(codes, return_inverse=True)
-        labels, codes = labels.take(used[used >= 0]), codes - (low < 0)
     else:
         trimmed = level.trimmed()
         labels, codes = trimmed.labels, trimmed.codes

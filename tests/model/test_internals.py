@@ -103,3 +103,21 @@ def test_through_numpy(array):
 def test_bare_index(name):
     array = internals.array_of(FRAME[name])
     pd.testing.assert_index_equal(internals.bare_index(array), pd.Index(array, dtype=array.dtype))
+
+
+@pytest.mark.parametrize(
+    ("index", "change"),
+    [
+        (pd.Index([1, 2]), lambda it: it.astype("f8")),
+        (pd.Index([1, 2]), lambda it: it[::-1]),
+        (pd.Index([1, 2]), lambda it: it + 1),
+        (pd.RangeIndex(2), lambda it: it[::-1]),
+        (pd.RangeIndex(2), lambda it: it + 1),
+        (pd.date_range("2024", periods=2, tz="UTC"), lambda it: it.tz_convert("Asia/Tokyo")),
+        (pd.date_range("2024", periods=2), lambda it: it.as_unit("s")),
+        (pd.CategoricalIndex(["a", "b"]), lambda it: it.set_categories(["b", "a"])),
+    ],
+)
+def test_only_views_share_a_cache(index, change):
+    assert internals.view_cache(index) is internals.view_cache(index.view())
+    assert internals.view_cache(index) is not internals.view_cache(change(index))

@@ -6,6 +6,7 @@ import pytest
 
 from pd_hyper.model.keys import Keys
 from pd_hyper.model.labels import are_labels, factorize
+from pd_hyper.model.level import CodedLevel
 from pd_hyper.model.lookup import lookup
 from pd_hyper.model.rows import stable_order
 
@@ -94,3 +95,11 @@ def test_lookup_among_labels_that_all_differ(is_sorted, axes, kept, asked):
     every = tuple(range(len(axes)))
     found = lookup(Keys.of(mine), every, Keys.of(table), every)
     np.testing.assert_array_equal(found, table.get_indexer(mine))
+
+
+@pytest.mark.parametrize("codes", [[5, 19_000, 5], [-1, 7], [-1], []])
+def test_a_few_rows_lose_the_labels_of_many(codes):
+    level = CodedLevel(pd.Index(np.arange(20_000) * 2), np.array(codes, np.int16))
+    trimmed = level.trimmed()
+    assert trimmed.labels.tolist() == sorted({2 * code for code in codes if code >= 0})
+    pd.testing.assert_index_equal(trimmed.values(), level.values())

@@ -56,7 +56,7 @@ def test_plain_pandas_reads_a_streamed_write(path, monkeypatch):
     monkeypatch.setattr(sorting, "RUN_BYTES", 3000)
     data = ph.datasets.battery(cycles=4, samples=30, ragged=True).swaplevel(0, 3).sort_index()
     data.hyper.to_parquet(path.with_suffix(""), block_rows=20)
-    monkeypatch.setattr("pd_hyper.engine.stored.PART_BYTES", 64)
+    monkeypatch.setattr("pd_hyper.engine.stored.PART_BYTES", 20)
     ph.convert(path.with_suffix(""), path)
     assert_same(pd.read_hdf(path), data)
     monkeypatch.setattr(pandas_layout, "MOST_LABELS", 5)

@@ -106,7 +106,7 @@ def test_an_axis_with_many_labels_is_not_in_the_manifest(place, monkeypatch):
     ],
 )
 def test_comparisons_skip_blocks(place, condition, monkeypatch):
-    monkeypatch.setattr(stored, "PART_BYTES", 64)
+    monkeypatch.setattr(stored, "PART_BYTES", 20)
     numbers = np.arange(40)
     gaps = (numbers % 7 == 3) | (numbers // 4 == 5)
     data = pd.DataFrame(

@@ -92,7 +92,7 @@ def test_a_lazy_selection_can_be_pickled(stored, stamped):
 def test_a_lazy_result_with_more_rows_than_its_input_is_not_held_whole(tmp_path, monkeypatch):
     frame = pd.DataFrame(np.arange(4000.0).reshape(20, 200)).rename_axis("row")
     frame.hyper.to_parquet(tmp_path / "wide", block_rows=1)
-    monkeypatch.setattr("pd_hyper.engine.stored.PART_BYTES", 64)
+    monkeypatch.setattr("pd_hyper.engine.stored.PART_BYTES", 20)
     monkeypatch.setattr(sorting, "RUN_BYTES", 4800)
     held, drained = [], sorting.drained
     monkeypatch.setattr(

@@ -22,7 +22,7 @@ DATA = ph.datasets.battery(temps=(5, 25), rates=("1C", "2C"), cycles=4, samples=
 
 @pytest.fixture(autouse=True)
 def _tiny_runs(monkeypatch):
-    monkeypatch.setattr(stored, "PART_BYTES", 64)
+    monkeypatch.setattr(stored, "PART_BYTES", 20)
     monkeypatch.setattr(sorting, "RUN_BYTES", 200)
 
 

@@ -93,8 +93,9 @@ def _streams(source: Source, request: Request) -> bool:
             except TooLargeError:
                 return False
             blocks = leaf.block_rows[leaf.blocks_for(asked)]
+            size = asked.part_size if len(rows) > 1 else 1  # a lone part leaves threads idle
             row_bytes = leaf.layout.row_bytes(asked.columns)
-            usual = max(stored.rows_per_part(row_bytes, asked.part_size), blocks.max(initial=0))
+            usual = max(stored.rows_per_part(row_bytes, size), blocks.max(initial=0))
             if sum(rows) > blocks.sum() or max(rows, default=0) > _LARGEST_PART * usual:
                 return False
     return True

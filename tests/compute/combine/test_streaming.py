@@ -19,7 +19,7 @@ BLOCKS = 40
 
 @pytest.fixture(autouse=True)
 def _one_block_in_a_part(monkeypatch):
-    monkeypatch.setattr(stored, "PART_BYTES", 64 // stored.LARGE_PARTS)
+    monkeypatch.setattr(stored, "PART_BYTES", 20)
 
 
 @pytest.fixture

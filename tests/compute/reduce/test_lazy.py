@@ -17,7 +17,7 @@ FRAME = grid(4, 5, 6)
 
 @pytest.fixture
 def store(monkeypatch):
-    monkeypatch.setattr(stored, "PART_BYTES", 64)
+    monkeypatch.setattr(stored, "PART_BYTES", 20)
     return fake_store(FRAME, 6)
 
 
@@ -83,7 +83,7 @@ def test_many_quantiles_check_their_size():
 
 def test_merging_is_linear(monkeypatch):
     merged, merge = [], Reduction.merge
-    monkeypatch.setattr(stored, "PART_BYTES", 64)
+    monkeypatch.setattr(stored, "PART_BYTES", 20)
     monkeypatch.setattr(lazy, "_FEWEST_TO_MERGE", 0)
     monkeypatch.setattr(
         Reduction, "merge", lambda it, parts: merged.extend(parts) or merge(it, parts)
