@@ -1,5 +1,6 @@
 """One race on one shape, and how it is measured."""
 
+import gc
 import os
 import re
 import warnings
@@ -10,6 +11,7 @@ from time import perf_counter
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from benchmarks.harness import Call, measure
 
@@ -54,10 +56,11 @@ class Heat(NamedTuple):
             }
 
     def alone(self, ours: dict[str, Call], warm_up: bool) -> Iterator[dict[str, Any]]:
-        """The cost of one call: the quicker of two if it is short, or the first of its kind."""
+        """The cost of one call: the quicker of two, unless it is long and nothing needs warming."""
         for interface, call in ours.items():
+            pa.default_memory_pool().release_unused()  # pages that it holds would hide a peak
             cost = self._cost(call)
-            if warm_up or cost["ms"] < 1000 * _QUICK_SECONDS:
+            if warm_up or self.warms_up or cost["ms"] < 1000 * _QUICK_SECONDS:
                 again = self._cost(call) | {"peak_mb": cost["peak_mb"]}
                 cost = min(cost, again, key=lambda each: each["ms"])
             yield {"interface": interface, **cost}
@@ -66,9 +69,11 @@ class Heat(NamedTuple):
         """Only Linux can tell how far resident memory rose. A command's own process is not seen."""
         if self.reset is not None:
             self.reset()
+        gc.freeze()  # or a search of all the tools' objects for garbage would land on some call
         _STATUS.with_name("clear_refs").write_text("5")
         resident, system, start = _megabytes("VmRSS"), os.times().system, perf_counter()
         call()
+        gc.unfreeze()
         return {
             "ms": 1000 * (perf_counter() - start),
             "system_ms": 1000 * (os.times().system - system),

@@ -45,7 +45,7 @@ def jobs(shape: Shape) -> Iterator[Job]:
         return df.set_axis(df.index.set_levels(level, level=outer))
 
     yield Job("set_order", lambda h: h.set_order({outer: order}), ordered)
-    yield Job("stack", lambda h: h.stack(), lambda df: df.stack(), answer=len)
+    yield Job("stack", lambda h: h.stack(), lambda df: df.stack(future_stack=True), answer=len)
     yield Job(
         "transpose and sort",
         lambda h: verbs_of(h.transpose(*backwards)).sort(),
