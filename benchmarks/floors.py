@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -166,6 +167,7 @@ def probes(folder: Path) -> Iterator[Probe]:
 def main() -> None:
     print("| job | pd_hyper, ms | floor, ms | peer, ms | reached | within reach |")
     print("|---|--:|--:|--:|--:|--:|")
+    warnings.filterwarnings("ignore", module="tables")  # pandas' HDF5 files hold pickles
     with tempfile.TemporaryDirectory(prefix="pd-hyper-bench-") as folder:
         for job, *calls in probes(Path(folder)):
             found = measure(dict(zip("abc", calls, strict=True)), type)
