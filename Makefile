@@ -25,7 +25,11 @@ docs: $(VENV)/.has-core
 
 bench: $(VENV)/.has-bench
 	$(BIN)/python -m benchmarks
+	$(BIN)/python -m benchmarks.first_calls
+	$(BIN)/python -m benchmarks.floors
+	$(BIN)/python -m benchmarks.scale
 	$(BIN)/python -m benchmarks.sweep
+	$(BIN)/python -m benchmarks.sweep --peers none --scale 1 10
 
 clean:
 	rm -rf $(VENV) dist .hypothesis .pytest_cache .mypy_cache .ruff_cache .import_linter_cache

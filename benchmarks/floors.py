@@ -13,6 +13,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numba
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -67,6 +68,28 @@ def _in_memory(sides: Sides) -> Iterator[Probe]:
     # pandas' own way to these rows, once their places are known.
     yield _from_sweep(sides, "at", "accessor", lambda: frame.iloc[-1])
     yield _from_sweep(sides, "isel", "accessor", lambda: frame.iloc[:250])
+
+
+@numba.njit(nogil=True)
+def _above(values: Any, means: Any, codes: Any, out: Any) -> None:
+    for row in range(len(values)):
+        out[row] = values[row] > means[codes[row]]
+
+
+def _fused(sides: Sides) -> Probe:
+    """A compiled loop that looks each mean up as it compares."""
+    frame, (axis,) = sides.shape.frame, sides.shape.curve
+    values, means = (
+        np.ascontiguousarray(each.to_numpy().T) for each in (frame, frame.groupby(axis).mean())
+    )
+    codes = frame.index.codes[sides.shape.axes.index(axis)].astype(np.uint32)
+    out = np.empty(values.shape, bool)
+
+    def compare(rows: slice) -> None:
+        for column in range(len(values)):
+            _above(values[column, rows], means[column], codes[rows], out[column, rows])
+
+    return _from_sweep(sides, "gt a mean", "accessor", _on_threads(compare, len(frame)))
 
 
 def _decoding(sides: Sides, job: str) -> Probe:
@@ -159,6 +182,7 @@ def probes(folder: Path) -> Iterator[Probe]:
 
     yield from _writing(folder)
     yield from _in_memory(sides("panel"))
+    yield _fused(sides("panel_by_day"))
     yield _decoding(sides("mixed_dtypes"), "query")
     yield _unsorting(sides("shuffled_events"))
     yield _command(sides("small"))

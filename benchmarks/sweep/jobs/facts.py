@@ -69,11 +69,15 @@ def _handovers(shape: Shape) -> Iterator[Job]:
             cursor.execute("select count(*) from t")
             return cursor.fetchone()[0]
 
+    def flat(df: pd.DataFrame) -> pd.DataFrame:
+        """pandas reads partitions as categories, which it cannot insert."""
+        return df.reset_index().astype(dict.fromkeys(shape.partition_by or (), "int64"))
+
     rows = max(len(shape.frame) // 50, 1000)
     yield Job(
         "to_sql of the first rows",
         lambda h: inserted(lambda to: verbs_of(h.head(rows)).to_sql("t", to)),
-        lambda df: inserted(lambda to: df.head(rows).reset_index().to_sql("t", to, index=False)),
+        lambda df: inserted(lambda to: flat(df.head(rows)).to_sql("t", to, index=False)),
         takes="x",
         answer=int,
     )
@@ -101,19 +105,20 @@ def _plots(shape: Shape) -> Iterator[Job]:
         answer=lambda ax: np.nanmax(np.asarray(ax.lines[0].get_ydata(), float)),
     )
     sizes = dict(zip(shape.axes, shape.frame.index.levshape, strict=True))
-    if sizes[outer] * sizes[walk] <= _MOST_CELLS and not shape.has_missing_labels:
-        for verb, statistic in (("heatmap", "mean"), ("coverage", "count")):
-            yield Job(
-                f"plot.{verb}",
-                on_axes(lambda h, ax, verb=verb: getattr(h.plot, verb)(walk, outer, "x", ax=ax)),
-                on_axes(
-                    lambda df, ax, statistic=statistic: ax.figure.colorbar(
-                        ax.imshow(table(df).agg(statistic).unstack())
-                    )
-                ),
-                takes="x",
-                answer=_mean_colour,
-            )
+    if sizes[outer] * sizes[walk] > _MOST_CELLS or shape.has_missing_labels:
+        return
+
+    def image(verb: str, statistic: str) -> Job:
+        def with_pandas(df: pd.DataFrame, ax: Any) -> None:
+            ax.figure.colorbar(ax.imshow(table(df).agg(statistic).unstack()))
+
+        ours = on_axes(lambda h, ax: getattr(h.plot, verb)(walk, outer, "x", ax=ax))
+        return Job(f"plot.{verb}", ours, on_axes(with_pandas), takes="x", answer=_mean_colour)
+
+    yield image("heatmap", "mean")
+    # With holes, the counts of cells that share a pixel are not those of pandas' table.
+    if shape.cells == len(shape.frame):
+        yield image("coverage", "count")
 
 
 def _mean_colour(ax: Any) -> float:
