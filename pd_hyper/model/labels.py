@@ -82,9 +82,16 @@ def as_index(given: Any, what: str) -> pd.Index:
 
 
 def concat_indexes(indexes: Sequence[pd.Index]) -> pd.Index:
-    if len(indexes) == 1 or all(isinstance(index, pd.RangeIndex) for index in indexes):
-        return indexes[0].append(list(indexes[1:])) if len(indexes) > 1 else indexes[0]
+    first, *others = indexes
+    if not others:
+        return first
+    if all(_has_step(index) and index.dtype == first.dtype for index in indexes):
+        return first.append(others)  # which keeps a step that goes on
     return index_of(concat_arrays([array_of(index) for index in indexes]))
+
+
+def _has_step(index: pd.Index) -> bool:
+    return isinstance(index, pd.RangeIndex) or getattr(index, "freq", None) is not None
 
 
 def code_dtype(size: int) -> type[np.signedinteger[Any]]:

@@ -155,3 +155,12 @@ def test_a_part_is_sent_away_without_the_labels_of_other_parts():
     packed = pickle.dumps(part)
     assert len(packed) < times.nbytes / 10
     assert_same(pickle.loads(packed)().to_pandas(), part().to_pandas())
+
+
+@pytest.mark.parametrize("index", [pd.date_range("2024", periods=20, freq="h"), pd.RangeIndex(20)])
+def test_map_blocks_keeps_the_step_of_an_index(index):
+    series = pd.Series(2.0, index)
+    assert len(list(series.hyper.iter_blocks())) > 1
+    assert_same(
+        series.hyper.map_blocks(np.square), series**2, check_freq=True, check_index_type=True
+    )
