@@ -82,11 +82,19 @@ def map_blocks(source: Source, function: Function, whole: Whole) -> Source:
     for block in results[1:]:
         _check_alike(block, results[0].layout)
     values = pd.concat([block.values for block in results], ignore_index=True)
-    keys = Keys.concat([block.keys for block in results])
-    joined = Block(keys, results[0].names, values, values.attrs)
+    joined = Block(_joined_keys(results), results[0].names, values, values.attrs)
     ranks: list[Any] = [block.rank for block in results]
     order = None if ranks[0] is None else rank_order(np.concatenate(ranks))
     return MemorySource(joined if order is None else joined.take(order))
+
+
+def _joined_keys(blocks: list[Block]) -> Keys:
+    """Where the blocks' labels differ in dtype, pandas finds one that holds them all."""
+    dtypes = blocks[0].layout.axis_dtypes
+    if all(all(map(same_dtype, block.layout.axis_dtypes, dtypes)) for block in blocks):
+        return Keys.concat([block.keys for block in blocks])
+    first, *others = [block.keys.to_index(block.names) for block in blocks]
+    return Keys.of(first.append(others))
 
 
 class MappedBlocks(Source):

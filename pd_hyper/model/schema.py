@@ -236,7 +236,8 @@ def _dtype(name: Hashable, dtype: Any) -> Any:
     try:
         # A Series turns NumPy's own kinds, such as fixed-width text, into those that pandas holds.
         found = pd.api.types.pandas_dtype(dtype)
-        is_held = not isinstance(found, np.dtype) or found.kind in "biuf"
+        is_number = isinstance(found, np.dtype) and found.kind in "biuf"
+        is_held = is_number or isinstance(found, pd.CategoricalDtype)
         return found if is_held else pd.Series(dtype=found).dtype
     except (TypeError, ValueError, NotImplementedError) as error:
         raise SchemaError(

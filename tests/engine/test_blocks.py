@@ -1,5 +1,6 @@
 import operator
 import pickle
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -164,3 +165,23 @@ def test_map_blocks_keeps_the_step_of_an_index(index):
     assert_same(
         series.hyper.map_blocks(np.square), series**2, check_freq=True, check_index_type=True
     )
+
+
+@pytest.mark.parametrize("nested", [True, False])
+@pytest.mark.parametrize(
+    ("first", "later"),
+    [
+        (pd.Index([2**62 + 1, 2**62 + 2], "uint64"), pd.Index([1, 2])),
+        (pd.Index([np.nan, np.nan]), pd.Index(["a", "b"])),
+        (pd.date_range("2024", periods=2, tz="UTC"), pd.date_range("2024", periods=2, tz="CET")),
+    ],
+)
+def test_labels_of_several_dtypes_are_joined_as_in_pandas(first, later, nested):
+    def relabelled(block):
+        labels = later if block.index[0] else first
+        return pd.Series(1.0, pd.MultiIndex.from_arrays([labels, [0, 0]]) if nested else labels)
+
+    series = pd.Series(np.arange(20.0))
+    with warnings.catch_warnings(action="ignore"):
+        expected = pd.concat(map(relabelled, series.hyper.iter_blocks()))
+        assert_same(series.hyper.map_blocks(relabelled), expected)

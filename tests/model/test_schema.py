@@ -111,3 +111,9 @@ def test_a_schema_cannot_be_changed():
     with pytest.raises(AttributeError):
         schema.axes["x"].unit = "m"
     assert schema.replace("x", unit="m") != schema == ph.Schema({"x": [1, 2]})
+
+
+def test_intervals_without_a_side_are_closed_on_the_right():
+    frame = pd.DataFrame({"x": pd.interval_range(0, 3)}, pd.Index([1, 2, 3], name="a"))
+    conformed = frame.hyper.conform(ph.Schema(["a"], {"x": "interval[int64]"}))
+    pd.testing.assert_frame_equal(conformed, frame)
