@@ -259,9 +259,7 @@ def frame_of_stacks(stacks: Sequence[Stack], columns: pd.Index, length: int) -> 
 
 def frame_of_stack(stack: Array, columns: pd.Index) -> pd.DataFrame:
     """A frame that takes over NumPy values, given as columns by rows."""
-    block = new_block_2d(stack, BlockPlacement(slice(0, len(stack))))
-    manager = BlockManager.from_blocks([block], [columns, range_index(stack.shape[1])])
-    return pd.DataFrame._from_mgr(manager, manager.axes)
+    return frame_of_stacks([(range(len(stack)), stack)], columns, stack.shape[1])
 
 
 def series_of(array: Array | pd.Series, name: Any) -> pd.Series:
